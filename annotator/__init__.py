@@ -1,0 +1,1 @@
+"""A study and the people around it."""

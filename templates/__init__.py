@@ -1,0 +1,1 @@
+"""Admin pages, their static files, and labeling configs for Label Studio."""

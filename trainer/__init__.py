@@ -1,0 +1,1 @@
+"""Learning: texts and arrays in, models out."""
