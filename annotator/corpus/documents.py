@@ -1,0 +1,41 @@
+"""What an import reads from a file."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class SourceDocument:
+    """One record. `fields` are its cells other than the text; `identifiers` are `doi:…` and `pmid:…`."""
+
+    id: str
+    text: str
+    title: str
+    fields: dict[str, str]
+    identifiers: tuple[str, ...]
+    row: int
+
+    @property
+    def full_text(self) -> str:
+        """The title and the text, as an encoder reads them."""
+        return self.text if self.text.startswith(self.title) else f"{self.title}\n{self.text}"
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    row: int
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`id_column` is None where ids are ordinals. `title_only` counts documents whose text is a title."""
+
+    documents: list[SourceDocument]
+    skipped: list[Skipped]
+    columns: tuple[str, ...]
+    text_columns: tuple[str, ...]
+    id_column: str | None
+    title_column: str | None
+    format: str
+    title_only: int = 0

@@ -1,0 +1,83 @@
+"""From the rows of a spreadsheet or delimited file to a table: finds the header and names the cells."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median_high
+
+from annotator.corpus import limits
+from annotator.corpus.column_names import KNOWN, plain
+from annotator.corpus.table import Row, Table
+from trainer.errors import InputError
+
+NumberedCells = tuple[int, list[str]]
+SAMPLE_ROWS = 50
+
+
+def read_grid(rows: Iterable[NumberedCells], format: str) -> Table:
+    """`rows` come without the blank ones."""
+    rows = iter(rows)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not sample:
+        return Table((), [], format)
+    start = find_header([cells for _, cells in sample])
+    header = [cell.strip() for cell in sample[start][1]]
+    limits.check_column_count(len(header))
+    columns = _distinct_names(header)
+    records = Table.from_records(_records(chain(sample[start + 1 :], rows), header, columns), format).rows
+    for name, column in zip(header, tuple(columns), strict=True):
+        if not name and not any(record.cells[column].strip() for record in records):
+            columns.remove(column)
+            for record in records:
+                del record.cells[column]
+    return Table(tuple(columns), records, format)
+
+
+def find_header(rows: Sequence[list[str]]) -> int:
+    """The row with the most familiar column names, or else the first that is about as full as the rest."""
+    # An index column often has no name, so an empty first cell counts as filled.
+    filled = [1 + sum(bool(cell.strip()) for cell in cells[1:]) for cells in rows]
+    typical = median_high(filled)
+    first_full = next(index for index, count in enumerate(filled) if 2 * count > typical)
+    scores = {
+        index: (known, filled[index])
+        for index, cells in enumerate(rows)
+        if (known := count_known(cells)) and (index <= first_full or known > 1 or _all_names(cells))
+    }
+    return max(scores, key=scores.__getitem__, default=first_full)
+
+
+def count_known(cells: Iterable[str]) -> int:
+    return len(KNOWN.intersection(plain(cell) for cell in cells if len(cell) < 40))
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def _all_names(cells: Iterable[str]) -> bool:
+    names = [cell.strip() for cell in cells if cell.strip()]
+    return all(len(name.split()) <= 3 and not name[0].isdigit() and name[-1] not in ".!?" for name in names)
+
+
+def _distinct_names(header: list[str]) -> list[str]:
+    columns: dict[str, None] = {}
+    for position, name in enumerate(header, 1):
+        name = name or f"column {position}"
+        while name in columns:
+            name = f"{name} (column {position})"
+        columns[name] = None
+    return list(columns)
+
+
+def _records(rows: Iterable[NumberedCells], header: list[str], columns: list[str]) -> Iterator[Row]:
+    width = len(header)
+    for number, cells in rows:
+        if len(cells) > width and not is_blank(cells[width:]):
+            raise InputError(
+                f"row {number} has {len(cells)} cells, but the header has {width}. "
+                "Put double quotes around any text that contains the separator."
+            )
+        if len(cells) < width:
+            cells = cells + [""] * (width - len(cells))
+        if width == 1 or cells != header:  # Exports joined end to end repeat their header.
+            yield Row(number, dict(zip(columns, cells, strict=False)))

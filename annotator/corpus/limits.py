@@ -1,0 +1,37 @@
+"""The largest inputs that are read. Anything past them is refused with a `LimitError`."""
+
+from trainer.errors import LimitError
+
+MAX_FILE_BYTES = 2 * 10**9
+MAX_UNPACKED_BYTES = 4 * 10**9
+MAX_DOCUMENT_CHARACTERS = 1_000_000
+MAX_DOCUMENTS = 2_000_000
+MAX_COLUMNS = 2_000
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError(f"the file is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB. Split it.")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise LimitError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. Split it.")
+
+
+def check_record_count(count: int) -> None:
+    if count > MAX_DOCUMENTS:
+        raise LimitError(f"it has more than the limit of {MAX_DOCUMENTS:,} records. Split it.")
+
+
+def check_column_count(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise LimitError(f"it has more than the limit of {MAX_COLUMNS:,} columns. Remove some.")
+
+
+def check_document_length(length: int, where: str) -> None:
+    if length > MAX_DOCUMENT_CHARACTERS:
+        raise LimitError(
+            f"{where} is longer than the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for a document. "
+            "Shorten it or split it."
+        )
