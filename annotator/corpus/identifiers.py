@@ -25,6 +25,9 @@ class IdentifierFinder:
         self._pmid_columns = [column for column, name in spelled.items() if name in names.PMID]
         self._from_ris = "type_of_reference" in spelled
         self.columns = self._doi_columns + self._pmid_columns
+        # A link names the record itself only in a table of references; elsewhere it may be a citation.
+        links = [column for column, name in spelled.items() if name in ("url", "urls")]
+        self._link_columns = links if self.columns or self._from_ris else []
 
     def __call__(self, cells: Mapping[str, str]) -> tuple[str, ...]:
         found = []
@@ -32,16 +35,19 @@ class IdentifierFinder:
             if doi := _DOI.search(unquote(cells[column], errors="ignore").replace("\0", "")):
                 found.append(f"doi:{doi[0].rstrip('.,;').lower()}")
         pmids = [cells[column] for column in self._pmid_columns]
-        for value in pmids + _ris_pmids(cells) if self._from_ris else pmids:
+        if self._from_ris:
+            pmids += _ris_pmids(cells)
+        for column in self._link_columns:
+            pmids += _PUBMED_LINK.findall(cells[column])[:1]
+        for value in pmids:
             if pmid := _PMID.fullmatch(value.strip()):
                 found.append(f"pmid:{pmid[1]}")
         return tuple(dict.fromkeys(found))
 
 
 def _ris_pmids(cells: Mapping[str, str]) -> list[str]:
-    borrowed = [
+    return [
         cells.get(field, "")
         for field, witness, database in _RIS_PMID_FIELDS
         if database in cells.get(witness, "").lower()
     ]
-    return borrowed + _PUBMED_LINK.findall(cells.get("urls", ""))[:1]

@@ -55,7 +55,8 @@ def _guess_text(table: Table, identity: str | None, title: str | None) -> tuple[
     candidates = _named(table, names.TEXT) or _text_candidates(table, others, title)
     if not candidates and title:
         return ()
-    if len(candidates := candidates or others) != 1:
+    empty_text = [column for column in others if plain(column) in names.TEXT]
+    if len(candidates := candidates or empty_text or others) != 1:
         raise InputError(
             f"it is not clear which column holds the text: {listed(candidates or table.columns)}. "
             "Choose with --text-column."

@@ -42,8 +42,9 @@ def read_corpus(
             raise InputError("it has a header but no records.")
         layout = choose_layout(table, text_columns, id_column, title_column)
         documents, skipped = _distinct(table, layout)
-    kept = {document.row for document in documents}
-    title_only = sum(row.number in kept and not _body(row, layout) for row in table.rows)
+    # A title that is among the fields but not in `title` has become the text.
+    untitled = (document.fields for document in documents if not document.title)
+    title_only = sum(bool(fields.get(layout.title_column or "", "").strip()) for fields in untitled)
     return Corpus(
         documents, skipped, table.columns, **vars(layout), format=table.format, title_only=title_only
     )
@@ -68,7 +69,7 @@ def _documents(table: Table, layout: Layout) -> Iterator[SourceDocument]:
             identifiers=find_identifiers(row.cells),
             row=row.number,
         )
-        limits.check_document_length(len(document.full_text), f"row {row.number}")
+        limits.check_document_length(len(body) + len(title), f"row {row.number}")
         yield document
 
 

@@ -84,4 +84,4 @@ def _rows(text: str, separator: str, spaced: bool) -> Iterator[NumberedCells]:
             cells = last_line.rstrip("\r\n").split(separator)
         # In a single column, `""` is how programs write a record without text.
         if not is_blank(cells) or (separator == _ONE_COLUMN and cells == [""]):
-            yield number, list(map(unescape_formula, cells))
+            yield number, [unescape_formula(cell) if cell[:1] == "'" else cell for cell in cells]

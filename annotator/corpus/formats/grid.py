@@ -11,6 +11,7 @@ from trainer.errors import InputError
 
 NumberedCells = tuple[int, list[str]]
 SAMPLE_ROWS = 50
+_TITLE_ROWS = 3
 
 
 def read_grid(rows: Iterable[NumberedCells], format: str) -> Table:
@@ -38,11 +39,18 @@ def find_header(rows: Sequence[list[str]]) -> int:
     filled = [1 + sum(bool(cell.strip()) for cell in cells[1:]) for cells in rows]
     typical = median_high(filled)
     first_full = next(index for index, count in enumerate(filled) if 2 * count > typical)
-    scores = {
-        index: (known, filled[index])
-        for index, cells in enumerate(rows)
-        if (known := count_known(cells)) and (index <= first_full or known > 1 or _all_names(cells))
-    }
+    scores = {}
+    for index, cells in enumerate(rows):
+        if not count_known(cells):
+            continue
+        # A word that recurs in its column, such as "review", is a value.
+        values = {pair for other in rows if other != cells for pair in enumerate(other)}
+        known = count_known(pair[1] for pair in enumerate(cells) if pair not in values)
+        # Below a row that could be the header, a row must look the part, or records would be lost.
+        near = known > 1 or index <= first_full + _TITLE_ROWS
+        wider = known > 1 and filled[index] > filled[first_full]
+        if known and (index <= first_full or wider or (near and _all_names(cells))):
+            scores[index] = (known, filled[index])
     return max(scores, key=scores.__getitem__, default=first_full)
 
 

@@ -1,6 +1,7 @@
 """JSON Lines: one object, or one string, a line."""
 
 import json
+import re
 from pathlib import Path
 
 from annotator.corpus import limits
@@ -13,16 +14,20 @@ from trainer.errors import InputError
 DECODER = json.JSONDecoder(
     parse_int=Numeral, parse_float=Numeral, parse_constant=lambda name: None, strict=False
 )
+_NO_RECORD = re.compile(r"\s*(?:#|//|```|[-=]+\s*$|$)")  # A blank line, a comment or a rule.
 
 
 def read(path: Path) -> Table:
-    return parse(read_text(path))
+    text = read_text(path)
+    if re.match(r"\s*\[\s*{", text):
+        raise InputError("it is one JSON list, not JSON Lines. End its name with .json.")
+    return parse(text)
 
 
 def parse(text: str) -> Table:
     if text.count("\n") > limits.MAX_DOCUMENTS:  # Count first: a refusal then holds no rows.
-        limits.check_record_count(sum(not line.isspace() for line in lines(text)))
-    rows = (_line(number, line) for number, line in enumerate(lines(text), 1) if not line.isspace())
+        limits.check_record_count(sum(not _NO_RECORD.match(line) for line in lines(text)))
+    rows = (_line(number, line) for number, line in enumerate(lines(text), 1) if not _NO_RECORD.match(line))
     return Table.from_records(rows, "jsonl")
 
 

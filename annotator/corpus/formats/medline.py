@@ -8,7 +8,7 @@ from annotator.corpus.decoding import lines, read_text
 from annotator.corpus.table import Row, Table
 from trainer.errors import InputError
 
-_TAGGED = re.compile(r"(?=[A-Z ]{4}-)([A-Z]{2,4}) *-(?:\s|$)(.*)")
+_TAGGED = re.compile(r"(?=.{4}[-–—])([A-Z]{2,4})\s*[-–—](?:\s|$)(.*)")
 _COLUMNS = {
     "PMID": "pmid",
     "TI": "title",

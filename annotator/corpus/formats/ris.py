@@ -15,7 +15,7 @@ from trainer.errors import InputError
 
 # ID is a number in one reference library, which a merged export may repeat, so it is not called "id".
 COLUMNS = {tag: name for tag, name in TAG_KEY_MAPPING.items() if tag != "ER"} | {"ID": "reference_id"}
-_TAGGED = re.compile(r"\s{0,8}([A-Z][A-Z0-9]) {1,2}-(?:\s|$)(.*)")
+_TAGGED = re.compile(r"\s{0,8}([A-Z][A-Z0-9])(?:\s{1,2}-|\s\s[–—])(?:\s|$)(.*)")
 # EndNote puts further values of these tags on untagged lines. Elsewhere such a line continues the value.
 _LIST_TAGS = {*LIST_TYPE_TAGS, "AD", "DB", "SN"}
 _ALTERNATIVES = {"TI": "T1", "AB": "N2"}

@@ -1,5 +1,6 @@
 """A folder or zip of text files: a record for each file, whose id is its path without the suffix."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -41,7 +42,8 @@ def _rows(sizes: dict[str, int], content_of: Callable[[str], bytes]) -> Iterator
         if name in texts:
             with naming_file(Path(file)):
                 limits.check_document_length(sizes[name] // _MOST_BYTES_A_CHARACTER, "the text")
-                cells |= {"id": str(file.with_suffix("")), "text": decode(content_of(name))}
+                text = re.sub(r"\r\n?", "\n", decode(content_of(name)))
+            cells |= {"id": str(file.with_suffix("")), "text": text}
         yield Row(number, cells)
 
 

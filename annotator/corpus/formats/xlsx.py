@@ -26,10 +26,10 @@ def read(path: Path) -> Table:
     candidates = [name for name in filled if count_known(sheets[name].columns)] or filled
     if len(candidates) > 1:
         raise InputError(f"several sheets hold records: {listed(candidates)}. Save one as its own file.")
-    return sheets[candidates[0]] if candidates else Table((), [], "xlsx")
+    return sheets[candidates[0]] if candidates else next(iter(sheets.values()), Table((), [], "xlsx"))
 
 
 def _read_sheet(workbook: CalamineWorkbook, name: str) -> Table:
-    values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    values = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     rows = ((number, list(map(spell, row))) for number, row in enumerate(values, 1))
     return read_grid((row for row in rows if not is_blank(row[1])), "xlsx")
