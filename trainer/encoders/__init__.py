@@ -1,0 +1,36 @@
+"""Ways to train a trunk. Each is a module with a `train` function of the type `Encoder`."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from trainer.errors import InputError
+from trainer.reporting import Report
+
+if TYPE_CHECKING:
+    from trainer.encoders.lesson import Lesson
+    from trainer.inference.trunk import Trunk
+
+DEFAULT_ENCODER = "transformer"
+ENCODERS = {
+    "transformer": "trainer.encoders.transformer",
+}
+
+
+class Encoder(Protocol):
+    def __call__(self, lesson: "Lesson", parent: "Trunk", workshop: Path, report: Report) -> "Trunk":
+        """Train a new trunk. `parent`, the live one, is left unchanged, and continued from if of this kind.
+
+        `workshop` is a folder that survives a kill, for checkpoints of this lesson.
+        """
+
+
+def check_encoder(name: str) -> None:
+    if name not in ENCODERS:
+        raise InputError(f"There is no encoder {name!r}. Choose from {', '.join(ENCODERS)}.")
+
+
+def encoder(name: str) -> Encoder:
+    """Imported on demand, so that no encoder's libraries slow the others' start."""
+    check_encoder(name)
+    return import_module(ENCODERS[name]).train

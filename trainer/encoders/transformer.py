@@ -1,0 +1,110 @@
+"""The deep retrain: tune a copy of the backbone's top layers to give every aspect's settled positions.
+
+The layers below stay frozen, so their activations are computed once and reused in every epoch. A step costs
+the same whatever the number of aspects and judgments.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map_only
+
+from trainer.devices import best_device
+from trainer.encoders.checkpoints import train_epochs
+from trainer.encoders.lesson import Lesson
+from trainer.encoders.stock import stock_trunk
+from trainer.inference.backbone import States
+from trainer.inference.branch import Branch
+from trainer.inference.passages import Passage
+from trainer.inference.transformer import TransformerTrunk
+from trainer.inference.trunk import Trunk
+from trainer.reporting import Report, part
+
+DEPTH = 4
+EPOCHS = int(os.environ.get("X_EPOCHS", 3))
+LAYER_RATE = float(os.environ.get("X_LR", 3e-4))
+OUTPUT_RATE = float(os.environ.get("X_OLR", 1e-3))
+STEP_DOCUMENTS = 16
+SLICE_DOCUMENTS = 8
+"""Activations are kept in slices of documents of like length. A step joins slices at random."""
+TOKEN_BUDGET = {"cpu": 160_000, "cuda": 2_000_000}
+"""How much text is trained on. The most judged documents come first."""
+
+
+def train(lesson: Lesson, parent: Trunk, workshop: Path, report: Report) -> Trunk:
+    base = parent if isinstance(parent, TransformerTrunk) else stock_trunk(lesson.backbone, lesson.texts)
+    trunk = TransformerTrunk(base.backbone, base.terms, base.lsa).to(best_device())
+    slices = _activations(trunk, lesson, part(report, 0, 0.25))
+    targets = torch.stack([aspect.targets for aspect in lesson.aspects], 1).to(trunk.device)
+
+    keys = [aspect.key for aspect in lesson.aspects]
+    width = slices[0].tokens.shape[-1]
+    branch = Branch(trunk.backbone, len(slices[0].calls), keys, width, targets.shape[-1]).to(trunk.device)
+    if base.branch:
+        branch.layers.load_state_dict(base.branch.layers.state_dict())
+        for column, key in enumerate(keys):
+            if key in base.branch.aspects:
+                branch.gate.data[:, column] = base.branch.gate.data[:, base.branch.aspects.index(key)]
+
+    def error(states: States) -> Tensor:
+        states = _moved(states, trunk.device)
+        documents, rows = states.documents.unique(return_inverse=True)
+        with trunk.accelerated():
+            sums = branch(states)
+        return (branch.pool(sums, rows, len(documents)) - targets[documents]).square().sum(-1).mean()
+
+    def batches(epoch: int) -> list[list[States]]:
+        order = np.random.default_rng([lesson.seed, epoch]).permutation(len(slices))
+        size = STEP_DOCUMENTS // SLICE_DOCUMENTS
+        return [[slices[index] for index in order[at : at + size]] for at in range(0, len(order), size)]
+
+    def loss(batch: Sequence[States]) -> Tensor:
+        return torch.stack([error(states) for states in batch]).mean()
+
+    groups = [
+        {"params": list(branch.layers.parameters()), "lr": LAYER_RATE},
+        {"params": [branch.gate, branch.output, branch.bias], "lr": OUTPUT_RATE},
+    ]
+    optimizer = torch.optim.AdamW(groups, fused=True)
+    train_epochs(branch, optimizer, batches, loss, EPOCHS, workshop, part(report, 0.25, 1))
+    trunk.branch = branch
+    return trunk.eval()
+
+
+def _activations(trunk: TransformerTrunk, lesson: Lesson, report: Report) -> list[States]:
+    """The frozen layers' output for the documents that fit the budget, kept in main memory."""
+    judged = np.concatenate([aspect.triplets.documents.ravel() for aspect in lesson.aspects])
+    jitter = np.random.default_rng(lesson.seed).random(len(lesson.texts))
+    order = np.argsort(jitter - np.bincount(judged, minlength=len(lesson.texts)))
+    documents: list[list[Passage]] = []
+    budget = TOKEN_BUDGET[trunk.device.type]
+    for index in order.tolist():
+        passages = trunk.backbone.read([lesson.excerpts[index]]).passages
+        documents.append([replace(passage, document=index) for passage in passages])
+        budget -= sum(len(passage.tokens) for passage in passages)
+        if budget <= 0:
+            break
+    documents.sort(key=lambda passages: max(len(passage.tokens) for passage in passages))
+
+    slices = []
+    for start in range(0, len(documents), SLICE_DOCUMENTS):
+        report(start / len(documents), "Reading the training documents")
+        passages = [passage for found in documents[start : start + SLICE_DOCUMENTS] for passage in found]
+        with trunk.accelerated():
+            states = trunk.backbone(passages, traced=DEPTH)
+        if states.calls:
+            # Only the lowest tuned layer's input is needed; let go of the others.
+            lowest = states.calls[0][0][0]
+            calls = [((lowest, *arguments[1:]), options) for arguments, options in states.calls]
+            states = replace(states, tokens=lowest, calls=calls)
+        slices.append(_moved(states, torch.device("cpu")))
+    return slices
+
+
+def _moved(states: States, device: torch.device) -> States:
+    return States(**tree_map_only(Tensor, lambda tensor: tensor.to(device), vars(states)))

@@ -1,0 +1,1 @@
+"""Fitting heads: the fast half of the learner."""

@@ -1,0 +1,78 @@
+"""One aspect's judgments as tensors, and the optimiser that every fit uses."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from torch import Tensor
+
+from trainer.heads.likelihood import Habits, ideal_answers
+from trainer.inference.head import Member
+from trainer.triplets import Triplets
+
+
+class Problem:
+    def __init__(self, triplets: Triplets, known_habits: Mapping[str, list[float]]) -> None:
+        """`known_habits` is what an earlier fit's `habit_notes` gave."""
+        self.documents, self.slots = torch.tensor(triplets.documents).unique(return_inverse=True)
+        """(U,) the judged documents, and (n, 3) each question's indices among them."""
+        annotators, self.by = torch.tensor(triplets.annotators).unique(return_inverse=True)
+        self.annotators = [str(annotator) for annotator in annotators.tolist()]
+        self.answers = torch.tensor(triplets.answers)
+        self.forced = torch.tensor(triplets.forced)
+        known = [known_habits.get(annotator, [0.0] * 5) for annotator in self.annotators]
+        self._assume(Habits(torch.tensor(known).reshape(-1, 5)))
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def gather(self, rows: Tensor) -> Tensor:
+        """(U, K) to (n, 3, K)."""
+        return rows.index_select(0, self.slots.flatten()).unflatten(0, (len(self), 3))
+
+    def probabilities(self, member: Member, placed: Tensor) -> Tensor:
+        """(n, 3) of each answer that the annotator could have given, from (n, 3, K) placed documents."""
+        return (ideal_answers(member, placed)[:, :, None] * self.confusions).sum(1)
+
+    def chances(self, member: Member, placed: Tensor) -> Tensor:
+        """(n,) of the answers that were given."""
+        return (ideal_answers(member, placed) * self.given).sum(1)
+
+    def surprise(self, member: Member, positions: Tensor) -> Tensor:
+        """The summed negative log-likelihood, given (U, rank) positions."""
+        return -self.chances(member, self.gather(member.place(positions))).log().sum()
+
+    def fit_habits(self, ideal: Tensor) -> None:
+        """Fit the annotators' part of the likelihood to (n, 3) ideal answers, and assume it from now on."""
+
+        def loss(parameters: Tensor) -> Tensor:
+            self._assume(Habits(parameters))
+            return self.habits.penalty() - (ideal * self.given).sum(1).log().sum()
+
+        self._assume(Habits(minimise(loss, [self.habits.parameters], 15)[0]))
+
+    def habit_notes(self) -> dict[str, list[float]]:
+        return dict(zip(self.annotators, self.habits.parameters.tolist(), strict=True))
+
+    def _assume(self, habits: Habits) -> None:
+        self.habits, self.confusions = habits, habits.confusions(self.by, self.forced)
+        self.given = self.confusions[torch.arange(len(self)), :, self.answers]
+
+
+def minimise(loss: Callable[..., Tensor], start: Sequence[Tensor], steps: int) -> list[Tensor]:
+    """L-BFGS on a function of several tensors. SciPy's takes a fraction of the time of torch's here."""
+    sizes = [tensor.numel() for tensor in start]
+
+    def unpack(flat: Tensor) -> list[Tensor]:
+        return [piece.view(like.shape) for piece, like in zip(flat.split(sizes), start, strict=True)]
+
+    def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
+        flat = torch.tensor(point, dtype=torch.float32, requires_grad=True)
+        value = loss(*unpack(flat))
+        return value.item(), torch.autograd.grad(value, flat)[0].double().numpy()
+
+    first = torch.cat([tensor.flatten() for tensor in start]).double().numpy()
+    options = {"maxiter": steps, "maxcor": 6, "ftol": 1e-4}
+    best = minimize(evaluate, first, jac=True, method="L-BFGS-B", options=options).x
+    return unpack(torch.tensor(best, dtype=torch.float32))

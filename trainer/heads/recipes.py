@@ -1,0 +1,53 @@
+"""The members that a head tries. The answers decide among them."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from trainer.heads.pool import Pool
+from trainer.inference.head import LEVELS, Member
+
+CLUSTER_SHARPNESS = 12.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    family: str
+    view: str
+    rank: int
+    penalty: float
+    """On the squared distance of the weights from `prior`."""
+    clustered: bool = False
+    """Whether the classes are expected to be the corpus's own clusters."""
+
+    def prior(self, pool: Pool) -> Tensor:
+        if self.clustered:
+            return functional.pad(CLUSTER_SHARPNESS * pool.clusters(self.view, self.rank), (0, 0, 0, 1))
+        return torch.zeros(pool.views[self.view].shape[1] + 1, self.rank)
+
+    def start(self, pool: Pool, generator: torch.Generator) -> Member:
+        """Zero weights are a saddle, so others start in a random direction in which the corpus varies."""
+        weights = self.prior(pool)
+        if not self.clustered:
+            sample = pool.sample(self.view, 500)
+            direction = sample.T @ (sample @ torch.randn(sample.shape[1], self.rank, generator=generator))
+            weights[:-1] = 0.5 * direction / (sample @ direction).square().mean().sqrt().clamp_min(1e-6)
+        return Member(self.family, self.view, weights, torch.zeros(len(LEVELS)))
+
+
+def recipes(pool: Pool) -> list[Recipe]:
+    return [
+        recipe
+        for view in pool.views
+        for recipe in [
+            Recipe("classes", view, 2, 0.1),
+            Recipe("classes", view, 3, 0.1),
+            Recipe("classes", view, 6, 0.1),
+            Recipe("classes", view, 12, 0.05, clustered=True),
+            *([Recipe("classes", view, 20, 0.05, clustered=True)] if view != "gated" else []),
+            Recipe("scale", view, 1, 0.05),
+            Recipe("space", view, 6, 1.5),
+        ]
+    ]

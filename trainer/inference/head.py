@@ -1,0 +1,96 @@
+"""A head: a trunk's features to one aspect's vectors, as a weighted mixture of small models."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+from torch.nn import functional
+
+from .features import Features
+from .lens import Lens
+
+LEVELS = torch.linspace(-1, 1, 5)
+INTERCEPT = 0.3
+STOCK_WEIGHT = 0.3
+"""The length of the plain view in a vector, which orders the documents that the members find alike."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One guess at what the aspect is like: some "classes", a "scale" of levels, or a "space"."""
+
+    family: str
+    view: str
+    weights: Tensor
+    """(view width + 1, rank); the last row is the intercept."""
+    shape: Tensor
+    """(len(LEVELS),) a scale's log prior over levels; a space's tie band comes first."""
+    share: float = 0.0
+
+    def positions(self, view: Tensor) -> Tensor:
+        return view @ self.weights[:-1] + INTERCEPT * self.weights[-1]
+
+    def place(self, positions: Tensor) -> Tensor:
+        """Positions (..., rank) as probabilities of the classes or levels, or as points on a sphere."""
+        if self.family == "space":
+            return functional.normalize(functional.pad(positions, (0, 1), value=1.0), dim=-1)
+        return (positions * LEVELS + self.shape if self.family == "scale" else positions).softmax(-1)
+
+    def embed(self, placed: Tensor) -> Tensor:
+        """Placed documents as vectors whose dot product is their expected likeness, times the share."""
+        if self.family == "scale":
+            below = placed.cumsum(-1)[..., :-1]
+            placed = torch.cat([below, 1 - below], -1) / math.sqrt(len(LEVELS) - 1)
+        return placed * math.sqrt(self.share)
+
+
+@dataclass(frozen=True)
+class Head:
+    lens: Lens
+    members: list[Member]
+    """Those with no share are kept only to start the next fit from."""
+    plain_view: str
+    notes: dict = field(default_factory=dict)
+    """What fitting wants to remember. It plays no part in the vectors, and is left out of exports."""
+
+    def embed(self, views: dict[str, Tensor]) -> Tensor:
+        """(N, width) unit vectors from the lens's views."""
+        parts = [m.embed(m.place(m.positions(views[m.view]))) for m in self.members if m.share]
+        return functional.normalize(torch.cat([*parts, STOCK_WEIGHT * views[self.plain_view]], 1))
+
+    def __call__(self, features: Features) -> Tensor:
+        return self.embed(self.lens(features))
+
+    def save(self, path: Path) -> None:
+        tensors = {"gate": self.lens.gate}
+        tensors |= {f"centre/{name}": centre for name, centre in self.lens.centres.items()}
+        tensors |= {f"projection/{view}": matrix for view, matrix in self.lens.projections.items()}
+        for index, member in enumerate(self.members):
+            tensors |= {f"weights/{index}": member.weights, f"shape/{index}": member.shape}
+        members = [(member.family, member.view, member.share) for member in self.members]
+        config = {"members": members, "plain_view": self.plain_view, "notes": self.notes}
+        copies = {key: tensor.clone(memory_format=torch.contiguous_format) for key, tensor in tensors.items()}
+        save_file(copies, path, {"head": json.dumps(config)})
+
+    @classmethod
+    def load(cls, path: Path) -> "Head":
+        with safe_open(path, "pt") as file:
+            config = json.loads(file.metadata()["head"])
+            tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
+
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {
+                key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)
+            }
+
+        members = [
+            Member(family, view, tensors[f"weights/{index}"], tensors[f"shape/{index}"], share)
+            for index, (family, view, share) in enumerate(config["members"])
+        ]
+        lens = Lens(tensors["gate"], under("centre/"), under("projection/"))
+        return cls(lens, members, config["plain_view"], config["notes"])

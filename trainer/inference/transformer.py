@@ -1,0 +1,90 @@
+"""The default trunk: a backbone's sentence vectors, LSA over its tokens, and maybe a deep branch."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from scipy import sparse
+from sentence_transformers import SentenceTransformer
+from torch import Tensor
+from torch.nn import functional
+
+from .backbone import Backbone
+from .branch import Branch
+from .features import Features, learned
+from .passages import Reading, length_sorted_batches
+from .trunk import Trunk
+
+BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
+
+
+class TransformerTrunk(Trunk):
+    name = "transformer"
+
+    def __init__(self, backbone: Backbone, terms: Tensor, lsa: Tensor, branch: Branch | None = None) -> None:
+        """`terms` (V,) are token ids, and `lsa` (V, k) their IDF-weighted LSA vectors."""
+        super().__init__()
+        self.backbone, self.terms, self.lsa, self.branch = backbone, terms, lsa, branch
+
+    @torch.no_grad()
+    def features(self, texts: Sequence[str]) -> Features:
+        reading = self.backbone.read(texts)
+        lengths = [len(passage.tokens) + 4 for passage in reading.passages]
+        sums = torch.empty(0)
+        gated, owners = [], []
+        for batch in length_sorted_batches(lengths, BATCH_TOKENS.get(self.device.type, 768)):
+            traced = len(self.branch.layers) if self.branch else 0
+            states = self.backbone([reading.passages[index] for index in batch], traced)
+            if not len(sums):
+                sums = states.tokens.new_zeros(len(reading.spans) + 1, states.tokens.shape[-1])
+            sums.index_add_(0, states.sentences.flatten() + 1, states.tokens.flatten(0, 1))
+            if self.branch:
+                gated.append(self.branch(states))
+                owners.append(states.documents)
+
+        counts, sums = torch.tensor(reading.counts), sums[1:].cpu()
+        whole = sums.new_zeros(len(texts), sums.shape[1]).index_add(0, torch.repeat_interleave(counts), sums)
+        frequencies = term_frequencies(reading, self.backbone.tokenizer.get_vocab_size())
+        lexical = torch.from_numpy(frequencies[:, self.terms.numpy()] @ self.lsa.numpy())
+        blocks = {"whole": functional.normalize(whole), "lexical": functional.normalize(lexical)}
+        if self.branch:
+            outputs = self.branch.pool(torch.cat(gated), torch.cat(owners), len(texts)).cpu()
+            blocks |= dict(zip(map(learned, self.branch.aspects), outputs.unbind(1), strict=True))
+        return Features(blocks, functional.normalize(sums), torch.tensor(reading.spans), counts)
+
+    def write(self, folder: Path) -> None:
+        self.backbone.model.save(str(folder / "backbone"), create_model_card=False)
+        save_file({"terms": self.terms, "lsa": self.lsa.contiguous()}, folder / "lexical.safetensors")
+        config: dict = {"prompt": self.backbone.prompt}
+        if self.branch:
+            save_file(self.branch.state_dict(), folder / "branch.safetensors")
+            config |= {"depth": len(self.branch.layers), "aspects": self.branch.aspects}
+        (folder / "transformer.json").write_text(json.dumps(config))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        config = json.loads((folder / "transformer.json").read_text())
+        model = SentenceTransformer(str(folder / "backbone"), device="cpu", local_files_only=True)
+        trunk = cls(Backbone(model, config["prompt"]), **load_file(folder / "lexical.safetensors"))  # type: ignore[arg-type]
+        if "depth" in config:
+            weights = load_file(folder / "branch.safetensors")
+            width, _, outputs = weights["output"].shape
+            trunk.branch = Branch(trunk.backbone, config["depth"], config["aspects"], width, outputs)
+            trunk.branch.load_state_dict(weights)
+        return trunk
+
+
+def term_frequencies(reading: Reading, vocabulary: int) -> sparse.csr_array:
+    """(N, vocabulary) sublinear counts of each token."""
+    tokens = np.concatenate([np.array(passage.tokens, np.int32) for passage in reading.passages])
+    documents = np.repeat([p.document for p in reading.passages], [len(p.tokens) for p in reading.passages])
+    counts = sparse.csr_array(
+        (np.ones(len(tokens), np.float32), (documents.astype(np.int32), tokens)),
+        (len(reading.counts), vocabulary),
+    )
+    counts.data = 1 + np.log(counts.data)
+    return counts

@@ -1,0 +1,21 @@
+"""Saving and loading any kind of trunk."""
+
+import json
+from pathlib import Path
+
+from .transformer import TransformerTrunk
+from .trunk import Trunk
+
+TRUNKS: dict[str, type[Trunk]] = {kind.name: kind for kind in [TransformerTrunk]}
+FORMAT = 1
+
+
+def save_trunk(trunk: Trunk, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    trunk.write(folder)
+    (folder / "trunk.json").write_text(json.dumps({"format": FORMAT, "encoder": trunk.name}))
+
+
+def load_trunk(folder: Path) -> Trunk:
+    encoder = json.loads((folder / "trunk.json").read_text())["encoder"]
+    return TRUNKS[encoder].read(folder).eval()

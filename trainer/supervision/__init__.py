@@ -1,0 +1,1 @@
+"""Supervision without people: simulated annotators, and triplets derived from labels."""

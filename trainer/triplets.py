@@ -1,0 +1,44 @@
+"""Answered questions, in the one form that the trainer takes."""
+
+from dataclasses import dataclass, fields
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Answer(IntEnum):
+    LEFT = 0
+    RIGHT = 1
+    TIE = 2
+    SKIP = 3
+
+
+@dataclass(frozen=True)
+class Triplets:
+    """Judgments to learn from. Skips are never among them: "can't tell" is not a tie."""
+
+    documents: NDArray[np.int64]
+    """(n, 3) indices of the anchor, the left and the right document."""
+    answers: NDArray[np.int64]
+    annotators: NDArray[np.int64]
+    forced: NDArray[np.bool_]
+    """True where a tie was not on offer."""
+
+    @classmethod
+    def of(
+        cls, documents: ArrayLike, answers: ArrayLike, annotators: ArrayLike = 0, forced: ArrayLike = False
+    ) -> "Triplets":
+        given = np.asarray(answers, np.int64)
+        return cls(
+            np.asarray(documents, np.int64).reshape(-1, 3),
+            given,
+            np.broadcast_to(np.asarray(annotators, np.int64), given.shape),
+            np.broadcast_to(np.asarray(forced, np.bool_), given.shape),
+        )[given != Answer.SKIP]
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def __getitem__(self, rows: NDArray | slice) -> "Triplets":
+        return Triplets(*(getattr(self, field.name)[rows] for field in fields(self)))
