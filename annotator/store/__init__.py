@@ -1,0 +1,1 @@
+"""Tables, the ledger, migrations, and the files of versions."""

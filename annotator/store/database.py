@@ -1,0 +1,62 @@
+"""Opening the database, and bringing its tables up to date."""
+
+from pathlib import Path
+from sqlite3 import Connection as SqliteConnection
+
+from filelock import FileLock
+from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from annotator.store import ledger, operations, studies, versions  # noqa: F401  (they define the tables)
+from trainer.errors import InputError, ServiceError
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def open_database(url: str, home: Path) -> Engine:
+    try:
+        address = make_url(url or f"sqlite:///{home / 'aspectwise.db'}")
+    except ArgumentError as error:
+        raise InputError(
+            "ASPECTWISE_DATABASE_URL is not a URL such as postgresql://user@host/name."
+        ) from error
+    if address.get_backend_name() == "sqlite":
+        engine = create_engine(address, connect_args={"timeout": 120}, max_overflow=64)
+        event.listen(engine, "connect", _configure_sqlite)
+        event.listen(engine, "begin", _begin_sqlite)
+    else:
+        engine = create_engine(address, pool_pre_ping=True, max_overflow=16)
+    try:
+        _migrate(engine, home)
+    except OperationalError as error:
+        raise ServiceError(f"The database at {address!r} cannot be opened: {error.orig}") from error
+    return engine
+
+
+def _configure_sqlite(connection: SqliteConnection, _: object) -> None:
+    connection.isolation_level = None
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    """A writer takes the lock at once; SQLite refuses, rather than waits for, a later upgrade."""
+    connection.exec_driver_sql(
+        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+    )
+
+
+def _migrate(engine: Engine, home: Path) -> None:
+    # Migrations are named for their revision, which spares an up-to-date store the import of Alembic.
+    latest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+    with FileLock(home / "migration.lock"), engine.begin() as connection:
+        current = ""
+        if inspect(connection).has_table("alembic_version"):
+            current = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        if current > latest:
+            raise ServiceError("This store was written by a newer Aspectwise. Upgrade to open it.")
+        if current < latest:
+            from alembic import command, config
+
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(settings, "head")

@@ -1,0 +1,111 @@
+"""The changing state of a running installation: the queue, jobs, Label Studio projects, sign-ins."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
+from annotator.store.ledger import Screen
+
+
+class Offer(Base):
+    """Where a screen is on its way to an annotator."""
+
+    __tablename__ = "offers"
+    __table_args__ = (Index(None, "study_id", "channel", "state"), Index(None, "project_id", "task_id"))
+
+    screen_id: Mapped[int] = belongs_to("screens", index=False, primary_key=True)
+    study_id: Mapped[int] = belongs_to("studies", index=False)
+    # None where the screen covers all aspects.
+    aspect_id: Mapped[int | None] = belongs_to("aspects")
+    # "label-studio", "api" or "file".
+    channel: Mapped[str]
+    # "open", "answered", "stale" (to be retired in Label Studio) or "retired".
+    state: Mapped[str] = mapped_column(default="open")
+    # Higher goes first.
+    batch: Mapped[int]
+    holder_id: Mapped[int | None] = belongs_to("annotators")
+    held_at: Mapped[datetime | None]
+    project_id: Mapped[int | None] = belongs_to("projects", index=False)
+    task_id: Mapped[int | None]
+
+    screen: Mapped[Screen] = relationship(lazy="selectin")
+
+
+class Project(Base):
+    """A Label Studio project that we made."""
+
+    __tablename__ = "projects"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = belongs_to("studies")
+    aspect_id: Mapped[int | None] = belongs_to("aspects")
+    remote_id: Mapped[int]
+    # Written into the project's description, to tell it from another that took its id.
+    marker: Mapped[str]
+    # The layout and aspects that its labeling config shows; a change needs a new project.
+    shape: Mapped[str]
+    instruction: Mapped[str]
+    # "active", "closed" (no new tasks, but still polled) or "lost".
+    state: Mapped[str] = mapped_column(default="active")
+    # The latest `updated_at` seen there, by Label Studio's clock.
+    polled_through: Mapped[datetime | None]
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (UniqueConstraint("study_id", "waiting_as"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = belongs_to("studies")
+    kind: Mapped[str]
+    options: Mapped[dict[str, Any]]
+    # Kind and options until it starts, then None: equal requests share one waiting job.
+    waiting_as: Mapped[str | None]
+    # "queued", "running", "done", "failed" or "cancelled".
+    state: Mapped[str] = mapped_column(default="queued", index=True)
+    # Each start raises it, so that a worker presumed dead cannot report on its successor's run.
+    attempt: Mapped[int] = mapped_column(default=0)
+    cancel_requested: Mapped[bool] = mapped_column(default=False)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    # The present step, the outcome or the error, in plain words.
+    message: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[Created]
+    sent_at: Mapped[datetime | None]
+    heartbeat_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class Health(Base):
+    """The last that was heard of a part of the installation."""
+
+    __tablename__ = "health"
+
+    part: Mapped[str] = mapped_column(primary_key=True)
+    problem: Mapped[str]
+    details: Mapped[dict[str, Any]]
+    seen_at: Mapped[datetime]
+
+
+class Token(Base):
+    """An API token. One without an annotator is an admin's."""
+
+    __tablename__ = "tokens"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    digest: Mapped[str] = mapped_column(unique=True)
+    annotator_id: Mapped[int | None] = belongs_to("annotators")
+    created_at: Mapped[Created]
+
+
+class Admin(Base):
+    __tablename__ = "admins"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str]

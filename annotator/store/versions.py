@@ -1,0 +1,71 @@
+"""What has been learned: trunks, versions and releases. Their weights are files; see `files.py`."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
+
+
+class TrunkRecord(Base):
+    __tablename__ = "trunks"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = belongs_to("studies")
+    folder: Mapped[str]
+    encoder: Mapped[str]
+    # How many pool documents it was fitted on.
+    documents: Mapped[int]
+    # How many judgments it was trained on, for each aspect id and in all; none for a stock trunk.
+    trained_on: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    judgments: Mapped[int] = mapped_column(default=0)
+    # What caching the pool took, from which the time of a deep retrain is estimated.
+    seconds_per_word: Mapped[float] = mapped_column(default=0.0)
+    created_at: Mapped[Created]
+
+
+class Version(Base):
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("study_id", "number"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = belongs_to("studies", index=False)
+    number: Mapped[int]
+    trunk_id: Mapped[int] = belongs_to("trunks")
+    # "first", "fast" or "deep": what made it.
+    kind: Mapped[str]
+    # For each aspect id, the fields of a `HeadRecord`.
+    heads: Mapped[dict[str, Any]]
+    note: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[Created]
+
+    trunk: Mapped[TrunkRecord] = relationship(lazy="joined")
+
+
+class Release(Base):
+    __tablename__ = "releases"
+    __table_args__ = (UniqueConstraint("study_id", "number"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = belongs_to("studies", index=False)
+    number: Mapped[int]
+    version_id: Mapped[int] = mapped_column(ForeignKey("versions.id"), unique=True)
+    created_at: Mapped[Created]
+
+    version: Mapped[Version] = relationship(lazy="joined")
+
+
+class Measurement(Base):
+    """One point of an aspect's learning curve, taken at a refit. It outlives the version's files."""
+
+    __tablename__ = "measurements"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    aspect_id: Mapped[int] = belongs_to("aspects")
+    version: Mapped[int]
+    # The fields of a `trainer.evaluation.progress.Progress`.
+    progress: Mapped[dict[str, Any]]
+    created_at: Mapped[Created]

@@ -1,0 +1,63 @@
+"""Who may come in: admins by password, and programs by token. Neither is stored as it is typed."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import delete, select
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from annotator.store.operations import Admin, Token
+from annotator.store.studies import Annotator
+from annotator.study.annotators import annotator_named
+from annotator.workspace import Workspace
+
+ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class Bearer:
+    annotator: Annotator | None
+    """None for an admin's token."""
+
+
+def set_admin_password(workspace: Workspace, password: str) -> None:
+    if not admin_with(workspace, ADMIN, password):
+        with workspace.write() as session:
+            # A new row, so that sessions signed in with the old password end.
+            session.execute(delete(Admin).filter_by(name=ADMIN))
+            session.add(Admin(name=ADMIN, password_hash=generate_password_hash(password)))
+
+
+def has_admin(workspace: Workspace) -> bool:
+    with workspace.read() as session:
+        return session.scalar(select(Admin.id).limit(1)) is not None
+
+
+def admin_with(workspace: Workspace, name: str, password: str) -> Admin | None:
+    with workspace.read() as session:
+        admin = session.scalar(select(Admin).filter_by(name=name.replace("\0", "")))
+    return admin if admin and check_password_hash(admin.password_hash, password) else None
+
+
+def issue_token(workspace: Workspace, annotator: str | None) -> str:
+    """A token for that annotator, or for an admin. It replaces their earlier one."""
+    token = f"aw_{secrets.token_urlsafe(32)}"
+    with workspace.write() as session:
+        owner = None if annotator is None else annotator_named(session, annotator).id
+        session.execute(delete(Token).filter_by(annotator_id=owner))
+        session.add(Token(digest=_digest(token), annotator_id=owner))
+    return token
+
+
+def bearer_of(workspace: Workspace, token: str) -> Bearer | None:
+    with workspace.read() as session:
+        found = session.execute(
+            select(Token.id, Annotator).outerjoin(Annotator).where(Token.digest == _digest(token))
+        ).first()
+    return Bearer(found[1]) if found else None
+
+
+def _digest(token: str) -> str:
+    """Tokens are random, so a fast hash is enough."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

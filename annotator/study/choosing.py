@@ -1,0 +1,66 @@
+"""The part of asking that needs the live version."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.store.studies import Study
+from annotator.store.versions import Version
+from annotator.study.judgments import evidence_of
+from annotator.study.models import head_and_pool, head_of, pool_documents
+from annotator.study.screens import Draft, Stream
+from annotator.study.versions import head_records
+from annotator.workspace import Workspace
+from trainer.heads.highlights import relevant_spans
+from trainer.selection.batches import Batch, Documents
+from trainer.selection.ranking import Learner, chosen_ranking
+
+HIGHLIGHTED_CHARACTERS = 250
+"""For each aspect on the screen."""
+
+
+def choose(
+    workspace: Workspace,
+    study: Study,
+    stream: Stream,
+    version: Version,
+    batch: Batch,
+    count: int,
+    run: tuple[int, int] | None,
+    selector: str,
+    rng: np.random.Generator,
+) -> list[Documents]:
+    documents = pool_documents(workspace, study, version.trunk)
+    open_rows = np.flatnonzero((documents.roles == "pool") & ~np.isin(documents.ids, list(batch.used)))
+    if len(open_rows) <= stream.candidates:
+        return []
+    with workspace.read() as session:
+        learners = [
+            Learner(
+                *head_and_pool(workspace, study, version, aspect),
+                evidence_of(session, aspect, documents.rows).training,
+            )
+            for aspect in stream.aspects
+        ]
+    anchor_row = documents.rows.get(run[0]) if run else None
+    ranking = chosen_ranking(learners, documents.ids, open_rows, selector, rng, anchor_row)
+    return batch.fill(ranking, count, None if anchor_row is None else run)
+
+
+def highlighted(
+    workspace: Workspace, study: Study, stream: Stream, version: Version, drafts: list[Draft]
+) -> list[Draft]:
+    """Checks get no highlights, so that the model has no hand in the answers that it is scored on."""
+    documents = pool_documents(workspace, study, version.trunk)
+    known = [aspect for aspect in stream.aspects if aspect.id in head_records(version)]
+    lenses = [head_of(workspace, study, version, aspect).lens for aspect in known]
+
+    def mark(draft: Draft) -> Draft:
+        if draft.purpose == "check" or not lenses or not documents.rows.keys() >= set(draft.documents):
+            return draft
+        features = documents.features([documents.rows[document] for document in draft.documents])
+        return replace(
+            draft, highlights=relevant_spans(lenses, features, HIGHLIGHTED_CHARACTERS * len(lenses))
+        )
+
+    return [mark(draft) for draft in drafts]

@@ -1,0 +1,48 @@
+"""What the parts of an installation last said about themselves."""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import select
+
+from annotator.store.columns import now
+from annotator.store.operations import Health
+from annotator.workspace import Workspace
+
+REFRESH = timedelta(seconds=5)
+SILENCE = timedelta(seconds=45)
+LABEL_STUDIO, FAST_WORKER, HEAVY_WORKER = "Label Studio", "Fast worker", "Heavy worker"
+
+
+def report_health(workspace: Workspace, part: str, problem: str = "", **details: Any) -> None:
+    """Cheap to call often: an unchanged report is written only now and then."""
+    last = health_of(workspace).get(part)
+    if (
+        not last
+        or (last.problem, last.details) != (problem, last.details | details)
+        or now() - last.seen_at > REFRESH
+    ):
+        with workspace.write() as session:
+            details = (last.details if last else {}) | details
+            session.merge(Health(part=part, problem=problem, details=details, seen_at=now()))
+
+
+def health_of(workspace: Workspace) -> dict[str, Health]:
+    with workspace.read() as session:
+        return {row.part: row for row in session.scalars(select(Health))}
+
+
+def learning_part(study_id: int) -> str:
+    """The part under which a study's loop reports."""
+    return f"study {study_id}"
+
+
+def problems(workspace: Workspace) -> dict[str, str]:
+    """For each service, what is wrong with it; empty if nothing is."""
+    known = health_of(workspace)
+    return {
+        part: known[part].problem
+        if part in known and now() - known[part].seen_at < SILENCE
+        else "Not responding."
+        for part in (LABEL_STUDIO, FAST_WORKER, HEAVY_WORKER)
+    }

@@ -1,0 +1,161 @@
+"""Judgments from and to users' files."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session, aliased
+
+from annotator.corpus import read_table, write_rows
+from annotator.corpus.table import naming_file
+from annotator.store.ledger import Judgment, Question, Screen
+from annotator.store.studies import Annotator, Aspect, Document, Study, Wording
+from annotator.study.annotators import check_annotator_name
+from annotator.study.documents import chunks, note_corpus_change
+from annotator.study.judgments import current
+from annotator.study.recording import Reply, check_answer, record
+from annotator.study.screens import Draft, Stream, write_screens
+from annotator.study.studies import find_aspect
+from annotator.workspace import Workspace
+from trainer.errors import AspectwiseError, InputError
+
+SIDES = ("anchor", "left", "right")
+READ = ("question", "aspect", *SIDES, "answer", "annotator")
+WRITTEN = (*READ, "source", "purpose", "time", "seconds", "version", "description")
+UNNAMED = "imported"
+
+Triple = tuple[int, int, int, int]
+"""The ids of an aspect, an anchor, a left and a right document."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    already_known: int
+    unanswered: int
+
+
+def import_judgments(workspace: Workspace, study: Study, path: Path) -> Imported:
+    """All rows or none. A second import of the same file adds nothing."""
+    table = read_table(path)
+    with naming_file(path), workspace.write(study) as session:
+        columns = {name: table.find(name) for name in READ}
+        columns["question"] = columns["question"] or table.find("id")
+        if table.rows:
+            for name in ["answer"] if columns["question"] else ["answer", "aspect", *SIDES]:
+                table.column(name)
+        matcher = _Matcher(session, study)
+        wanted: dict[tuple[Triple, int, str], str] = {}
+        unanswered = 0
+        for row in table.rows:
+            cells = {name: row.cells[column].strip() if column else "" for name, column in columns.items()}
+            if not cells["answer"]:
+                unanswered += 1
+                continue
+            with _naming_row(row.number):
+                annotator = check_annotator_name(cells["annotator"] or UNNAMED)
+                wanted[(*matcher.match(cells, annotator), annotator)] = check_answer(cells["answer"])
+        matcher.write_new_questions()
+        replies = [
+            Reply(matcher.asked[triple][nth], name, answer) for (triple, nth, name), answer in wanted.items()
+        ]
+        added = record(session, replies, "file")
+    return Imported(added, len(table.rows) - unanswered - added, unanswered)
+
+
+def export_judgments(workspace: Workspace, study: Study, path: Path) -> int:
+    """Current answers, in a form that `import_judgments` reads into any study with these documents."""
+    sides = [aliased(Document) for _ in SIDES]
+    query = current(Question.key, Aspect.name, *(side.key for side in sides), Judgment.answer, Annotator.name)
+    query = query.add_columns(Judgment.source, Question.purpose, Judgment.created_at, Judgment.seconds)
+    query = query.add_columns(Screen.proposed_by, Wording.description)
+    for side, column in zip(sides, (Question.anchor_id, Question.left_id, Question.right_id), strict=True):
+        query = query.join(side, side.id == column)
+    query = query.join(Aspect, Aspect.id == Question.aspect_id).join(
+        Wording, Wording.id == Question.wording_id
+    )
+    query = query.join(Annotator, Annotator.id == Judgment.annotator_id).join(
+        Screen, Screen.id == Question.screen_id
+    )
+    with workspace.read() as session:
+        found = session.execute(query.where(Aspect.study_id == study.id).order_by(Judgment.id))
+        rows = (dict(zip(WRITTEN, row, strict=True)) for row in found)
+        return write_rows(path, WRITTEN, (row | {"time": row["time"].isoformat()} for row in rows))
+
+
+class _Matcher:
+    """Finds the question that a row answers. An annotator's nth row on a triple answers its nth question."""
+
+    def __init__(self, session: Session, study: Study) -> None:
+        self.session, self.study = session, study
+        self.documents = dict(
+            session.execute(select(Document.key, Document.id).filter_by(study_id=study.id)).all()
+        )
+        self.asked: dict[Triple, list[Question]] = defaultdict(list)
+        self.places: dict[str, tuple[Triple, int]] = {}
+        self.needed: Counter[Triple] = Counter()
+        self.seen: Counter[tuple[Triple, str]] = Counter()
+        for question in session.scalars(
+            select(Question).join(Aspect).filter_by(study_id=study.id).order_by(Question.id)
+        ):
+            self._index(question)
+
+    def match(self, cells: dict[str, str], annotator: str) -> tuple[Triple, int]:
+        place = self.places.get(cells["question"])
+        if not all(cells[name] for name in ("aspect", *SIDES)):
+            if place is None:
+                raise InputError(
+                    f"The study has no question {cells['question']!r}, and the row does not give an aspect, "
+                    "an anchor, a left and a right document instead."
+                )
+            return place
+        triple = self._triple(cells)
+        if place and place[0] != triple:
+            raise InputError(
+                f"The question {cells['question']!r} was about other documents or another aspect."
+            )
+        nth = place[1] if place else self.seen[triple, annotator]
+        self.seen[triple, annotator] += 1
+        self.needed[triple] = max(self.needed[triple], nth + 1)
+        return triple, nth
+
+    def write_new_questions(self) -> None:
+        """Their documents join the pool, so that the judgments can be learned from."""
+        new = [
+            triple for triple, count in self.needed.items() for _ in range(count - len(self.asked[triple]))
+        ]
+        for aspect in self.study.aspects:
+            drafts = [Draft(triple[1:], "imported") for triple in new if triple[0] == aspect.id]
+            for screen in write_screens(self.session, self.study, Stream("triplet", (aspect,)), drafts):
+                self._index(screen.questions[0])
+        for ids in chunks(list({document for triple in new for document in triple[1:]})):
+            joining = (
+                update(Document).where(Document.id.in_(ids), Document.role == "rest").values(role="pool")
+            )
+            if self.session.scalars(joining.returning(Document.id)).all():
+                note_corpus_change(self.session, self.study)
+
+    def _triple(self, cells: dict[str, str]) -> Triple:
+        for side in SIDES:
+            if cells[side] not in self.documents:
+                raise InputError(f"The study has no document with the id {cells[side]!r} ({side}).")
+        anchor, left, right = (self.documents[cells[side]] for side in SIDES)
+        if len({anchor, left, right}) < 3:
+            raise InputError("The anchor, left and right must be three different documents.")
+        return find_aspect(self.study, cells["aspect"]).id, anchor, left, right
+
+    def _index(self, question: Question) -> None:
+        triple = (question.aspect_id, question.anchor_id, question.left_id, question.right_id)
+        self.places[question.key] = (triple, len(self.asked[triple]))
+        self.asked[triple].append(question)
+
+
+@contextmanager
+def _naming_row(number: int) -> Iterator[None]:
+    try:
+        yield
+    except AspectwiseError as error:
+        raise InputError(f"Row {number}: {error} Nothing was imported.") from error

@@ -1,0 +1,115 @@
+"""The fast refit: new judgments in, a new live version out."""
+
+from dataclasses import asdict, astuple
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.store.files import new_name, whole
+from annotator.store.studies import Aspect, Study
+from annotator.store.versions import Measurement, TrunkRecord, Version
+from annotator.study.judgments import evidence_of
+from annotator.study.models import head_and_pool, head_of, pool_documents, trunk_of
+from annotator.study.versions import (
+    HeadRecord,
+    add_version,
+    head_records,
+    live_version,
+    prune_versions,
+    stale_aspects,
+    stamp_of,
+)
+from annotator.workspace import Workspace
+from trainer.evaluation.agreement import model_agreement
+from trainer.evaluation.progress import Agreement, Progress
+from trainer.heads.fitting import describe_habits, fit_head
+from trainer.heads.pool import fit_lens
+
+MEASURE_GROWTH = 1.05
+PROBES = 256
+
+
+def refit(workspace: Workspace, study: Study) -> Version | None:
+    """Refit the heads that have something new to learn. Returns the version that went live, if one did."""
+    with workspace.files(study).lock("refit"):
+        with workspace.read() as session:
+            study, base = session.get_one(Study, study.id), live_version(session, study)
+            if not base or study.pinned or not (stale := stale_aspects(session, study, base)):
+                return None
+        if len(pool_documents(workspace, study, base.trunk).ids) < 3:
+            return None
+        heads = head_records(base) | {
+            aspect.id: _fit(workspace, study, aspect, base.trunk, base) for aspect in stale
+        }
+        with workspace.write(study) as session:
+            row = session.get_one(Study, study.id)
+            if row.live_version != base.number or row.pinned:
+                return None  # A new trunk or a rollback came first.
+            version = add_version(session, row, base.trunk, heads, "fast")
+            row.live_version = version.number
+    measure(workspace, study, version, stale)
+    prune_versions(workspace, study)
+    return version
+
+
+def fit_heads(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None
+) -> dict[int, HeadRecord]:
+    """Every aspect's head on a new trunk."""
+    with workspace.read() as session:
+        study = session.get_one(Study, study.id)
+    return {aspect.id: _fit(workspace, study, aspect, trunk, base) for aspect in study.aspects}
+
+
+def measure(workspace: Workspace, study: Study, version: Version, aspects: list[Aspect]) -> None:
+    """Add a point to each learning curve that has moved on since its last."""
+    documents = pool_documents(workspace, study, version.trunk)
+    for aspect in aspects:
+        record = head_records(version)[aspect.id]
+        with workspace.read() as session:
+            last = _last_measured(session, aspect)
+            if version.kind == "fast" and last <= record.judgments < last * MEASURE_GROWTH:
+                continue
+            checks = evidence_of(session, aspect, documents.rows).checks
+        head, pool = head_and_pool(workspace, study, version, aspect)
+        vectors = head.embed(pool.views).numpy()
+        first, second = np.random.default_rng(0).integers(min(len(pool), 1000), size=(2, PROBES))
+        likenesses = [round(cosine, 3) for cosine in (vectors[first] * vectors[second]).sum(1).tolist()]
+        progress = Progress(
+            record.judgments, model_agreement(vectors, checks), Agreement(*record.forecasts), likenesses
+        )
+        with workspace.write(study) as session:
+            session.add(Measurement(aspect_id=aspect.id, version=version.number, progress=asdict(progress)))
+
+
+def _fit(
+    workspace: Workspace, study: Study, aspect: Aspect, trunk: TrunkRecord, base: Version | None
+) -> HeadRecord:
+    documents = pool_documents(workspace, study, trunk)
+    with workspace.read() as session:
+        stamp, evidence = stamp_of(session, study, aspect), evidence_of(session, aspect, documents.rows)
+    old = head_records(base).get(aspect.id) if base else None
+    forecasts, previous = Agreement(*old.forecasts) if old else Agreement(), None
+    if base and old and base.trunk_id == trunk.id and old.stamp.wording_id == stamp.wording_id:
+        previous, lens_name = head_of(workspace, study, base, aspect), old.lens
+        pool = documents.through(previous.lens, lens_name)
+        unseen = evidence.triplets[evidence.ids > old.stamp.last_judgment_id]
+        forecasts += model_agreement(previous.embed(pool.views).numpy(), unseen)
+    else:
+        query = trunk_of(workspace, study, trunk).query(aspect.description)
+        lens_name = new_name()
+        pool = documents.through(fit_lens(documents.features(), str(aspect.id), query), lens_name)
+
+    head = fit_head(pool, evidence.training, previous, study.seed)
+    file = f"{new_name()}.safetensors"
+    with whole(workspace.files(study).head(file)) as draft:
+        head.save(draft)
+    return HeadRecord(
+        file, lens_name, stamp, len(evidence.training), astuple(forecasts), describe_habits(head)
+    )
+
+
+def _last_measured(session: Session, aspect: Aspect) -> int:
+    query = select(Measurement.progress).filter_by(aspect_id=aspect.id).order_by(Measurement.id.desc())
+    return (session.scalar(query.limit(1)) or {"judgments": 0})["judgments"]

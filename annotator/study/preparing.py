@@ -1,0 +1,84 @@
+"""From documents to a live version: fit the stock trunk, and cache the pool."""
+
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import select
+
+from annotator.store.files import new_name, whole
+from annotator.store.studies import Document, Study
+from annotator.store.versions import TrunkRecord, Version
+from annotator.study.caching import cache_documents
+from annotator.study.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents
+from annotator.study.learning import fit_heads, refit
+from annotator.study.versions import add_version, live_version, require_live_version
+from annotator.workspace import Workspace
+from trainer.reporting import Report, part, silent
+
+if TYPE_CHECKING:
+    from trainer.inference.trunk import Trunk
+
+
+def catch_up(workspace: Workspace, study: Study, report: Report = silent) -> Version:
+    """Do what the workers would have done by now, and return the live version."""
+    prepare(workspace, study, report)
+    refit(workspace, study)
+    return require_live_version(workspace, study)
+
+
+def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None:
+    """A first version goes live on a part of a large pool, so that learning need not wait for the rest."""
+    with workspace.files(study).lock("prepare"):
+        with workspace.read() as session:
+            study, version = session.get_one(Study, study.id), live_version(session, study)
+            pooled = count_documents(session, study, POOL_ROLES)
+        # A stock trunk's LSA knows only the words of the pool that it was fitted on.
+        outgrown = (
+            version
+            and not study.pinned
+            and not version.trunk.judgments
+            and pooled >= 2 * version.trunk.documents
+        )
+        if version and not outgrown:
+            cache_documents(workspace, study, version.trunk, report=report)
+            return
+        trunk = _unpublished_trunk(workspace, study) or _fit_stock_trunk(workspace, study, report)
+        first = 1.0 if version else min(1.0, FIRST_DOCUMENTS / pooled)
+        cache_documents(
+            workspace, study, trunk, limit=None if version else FIRST_DOCUMENTS, report=part(report, 0, first)
+        )
+        heads = fit_heads(workspace, study, trunk, version)
+        with workspace.write(study) as session:
+            row = session.get_one(Study, study.id)
+            live = live_version(session, row)
+            number = add_version(session, row, trunk, heads, "first").number
+            if not row.pinned and not (live and live.trunk.judgments):
+                row.live_version = number
+        cache_documents(workspace, study, trunk, report=part(report, first, 1))
+
+
+def store_trunk(workspace: Workspace, study: Study, trunk: "Trunk", **details: Any) -> TrunkRecord:
+    from trainer.inference.trunks import save_trunk
+
+    record = TrunkRecord(study_id=study.id, folder=new_name(), encoder=trunk.name, **details)
+    with whole(workspace.files(study).trunk(record.folder)) as draft:
+        save_trunk(trunk, draft)
+    with workspace.write(study) as session:
+        session.add(record)
+    return record
+
+
+def _unpublished_trunk(workspace: Workspace, study: Study) -> TrunkRecord | None:
+    """A stock trunk whose caching was interrupted."""
+    query = select(TrunkRecord).filter_by(study_id=study.id, judgments=0)
+    with workspace.read() as session:
+        return session.scalar(query.where(TrunkRecord.id.not_in(select(Version.trunk_id))))
+
+
+def _fit_stock_trunk(workspace: Workspace, study: Study, report: Report) -> TrunkRecord:
+    report(0, f"Loading {study.backbone}")
+    from trainer.encoders.stock import stock_trunk
+
+    query = select(Document.text).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES))
+    with workspace.read() as session:
+        texts = session.scalars(query.order_by(Document.text_hash)).all()
+    return store_trunk(workspace, study, stock_trunk(study.backbone, texts), documents=len(texts))

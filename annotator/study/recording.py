@@ -1,0 +1,84 @@
+"""Writing answers to the ledger, exactly once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from annotator.store.ledger import Judgment, Question
+from annotator.store.operations import Offer
+from annotator.study.annotators import annotator_named
+from annotator.study.documents import chunks
+from annotator.study.screens import ANSWERS
+from trainer.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What an annotator now says about a question. No answer means that theirs was deleted."""
+
+    question: Question
+    annotator: str
+    answer: str | None
+    seconds: float | None = None
+    changed_by: str | None = None
+
+
+def check_answer(answer: str) -> str:
+    if (word := answer.strip().casefold()) in ANSWERS:
+        return word
+    raise InputError(f"The answer {answer[:40]!r} is not one of {', '.join(ANSWERS)}.")
+
+
+def record(session: Session, replies: Sequence[Reply], source: str) -> int:
+    """Add a ledger row for each reply that is news, and return their number.
+
+    A reply is news when it differs both from the annotator's current answer and from what this source last
+    said. So a source that repeats itself adds nothing, and cannot undo a correction made elsewhere.
+    """
+    annotators = {name: annotator_named(session, name).id for name in {reply.annotator for reply in replies}}
+    histories = histories_of(session, {reply.question.id for reply in replies})
+    news = []
+    for reply in replies:
+        history = histories[reply.question.id, annotators[reply.annotator]]
+        current = history[-1].answer if history else None
+        last_here = next((row.answer for row in reversed(history) if row.source == source), None)
+        if reply.answer in (current, last_here):
+            continue
+        judgment = Judgment(
+            question_id=reply.question.id,
+            aspect_id=reply.question.aspect_id,
+            annotator_id=annotators[reply.annotator],
+            revision=len(history),
+            answer=reply.answer,
+            source=source,
+            seconds=reply.seconds,
+            changed_by=reply.changed_by,
+        )
+        history.append(judgment)
+        news.append(judgment)
+    session.add_all(news)
+    for screens in chunks(list({reply.question.screen_id for reply in replies if reply.answer})):
+        # Only Label Studio closes its own tasks; one that was answered elsewhere is still to be retired.
+        closed_here = (
+            Offer.channel != "label-studio" if source != "label-studio" else Offer.state != "answered"
+        )
+        session.execute(
+            update(Offer).where(Offer.screen_id.in_(screens), closed_here).values(state="answered")
+        )
+    return len(news)
+
+
+def histories_of(
+    session: Session, question_ids: Iterable[int]
+) -> defaultdict[tuple[int, int], list[Judgment]]:
+    """Ledger rows, oldest first, by question id and annotator id."""
+    histories = defaultdict(list)
+    for chunk in chunks(list(question_ids)):
+        for row in session.scalars(
+            select(Judgment).where(Judgment.question_id.in_(chunk)).order_by(Judgment.id)
+        ):
+            histories[row.question_id, row.annotator_id].append(row)
+    return histories

@@ -1,0 +1,132 @@
+"""Retraining on request: the heads alone, or a new trunk as well."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from annotator.store.files import remove
+from annotator.store.studies import Study
+from annotator.store.versions import TrunkRecord, Version
+from annotator.study.caching import cache_documents
+from annotator.study.judgments import evidence_of
+from annotator.study.learning import fit_heads, measure, refit
+from annotator.study.lessons import lesson_of, resumed
+from annotator.study.models import head_and_pool, pool_documents, trunk_of
+from annotator.study.preparing import catch_up, store_trunk
+from annotator.study.versions import add_version, head_records, lift_rollback, require_live_version
+from annotator.workspace import Workspace
+from trainer.encoders import check_encoder, encoder
+from trainer.errors import ConflictError
+from trainer.evaluation.agreement import agrees, is_clearly_worse
+from trainer.reporting import Report, part, silent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    version: int
+    live: bool
+    note: str = ""
+
+    def __str__(self) -> str:
+        return f"Version {self.version} {'is live' if self.live else 'did not go live'}. {self.note}".strip()
+
+
+def retrain(
+    workspace: Workspace,
+    study: Study,
+    deep: bool = False,
+    encoder_name: str | None = None,
+    publish: bool = False,
+    report: Report = silent,
+) -> Outcome:
+    """Naming an encoder implies `deep`. With `publish`, the result goes live whatever the checks say."""
+    if encoder_name:
+        check_encoder(encoder_name)
+    if publish:
+        lift_rollback(workspace, study)
+    elif _reloaded(workspace, study).pinned:
+        raise ConflictError("The study is rolled back. Lift the rollback to train it again.")
+    if not (deep or encoder_name):
+        return Outcome(catch_up(workspace, study, report).number, live=True)
+    with workspace.files(study).lock("deep"):
+        base = catch_up(workspace, study, part(report, 0, 0.05))
+        study = _reloaded(workspace, study)
+        trunk = _train_trunk(
+            workspace, study, base, encoder_name or base.trunk.encoder, part(report, 0.05, 0.8)
+        )
+        cache_documents(workspace, study, trunk, report=part(report, 0.8, 0.97))
+        report(0.97, "Fitting the heads")
+        outcome = _offer(workspace, study, trunk, publish)
+        remove(workspace.files(study).root / "workshops")
+    refit(workspace, study)
+    return outcome
+
+
+def _train_trunk(workspace: Workspace, study: Study, base: Version, name: str, report: Report) -> TrunkRecord:
+    _drop_unfinished_trunks(workspace, study)
+    report(0, "Settling the documents")
+    workshop = workspace.files(study).workshop(name, base.trunk.folder)
+    lesson = resumed(lesson_of(workspace, study, base), base, workshop)
+    trunk = encoder(name)(lesson, trunk_of(workspace, study, base.trunk), workshop, report)
+    seen = {str(aspect_id): record.judgments for aspect_id, record in head_records(base).items()}
+    return store_trunk(
+        workspace, study, trunk, documents=len(lesson.texts), judgments=sum(seen.values()), trained_on=seen
+    )
+
+
+def _offer(workspace: Workspace, study: Study, trunk: TrunkRecord, publish: bool) -> Outcome:
+    """A new trunk goes live, for all aspects together, unless the checks show it to be worse."""
+    holder = require_live_version(workspace, study)
+    heads = fit_heads(workspace, study, trunk, holder)
+    with workspace.write(study) as session:
+        study = session.get_one(Study, study.id)
+        challenger = add_version(session, study, trunk, heads, "deep")
+    new, old = (_check_results(workspace, study, version, holder) for version in (challenger, holder))
+    note = (
+        f"It agrees with {new.sum()} of {len(new)} checks; version {holder.number} with {old.sum()}."
+        if len(new)
+        else ""
+    )
+    with workspace.write(study) as session:
+        row = session.get_one(Study, study.id)
+        session.get_one(Version, challenger.id).note = note
+        if live := publish or not (row.pinned or is_clearly_worse(new, old)):
+            row.live_version = challenger.number
+    if live:
+        measure(workspace, study, challenger, study.aspects)
+    return Outcome(challenger.number, live, note)
+
+
+def _check_results(
+    workspace: Workspace, study: Study, version: Version, holder: Version
+) -> NDArray[np.bool_]:
+    """Whether `version` agrees with each check that the holder can be scored on too."""
+    rows = pool_documents(workspace, study, version.trunk).rows
+    shared = {
+        key: rows[key] for key in rows.keys() & pool_documents(workspace, study, holder.trunk).rows.keys()
+    }
+    results = [np.zeros(0, bool)]
+    for aspect in (aspect for aspect in study.aspects if aspect.id in head_records(holder)):
+        head, pool = head_and_pool(workspace, study, version, aspect)
+        with workspace.read() as session:
+            evidence = evidence_of(session, aspect, shared)
+        known = evidence.ids <= head_records(holder)[aspect.id].stamp.last_judgment_id
+        results.append(agrees(head.embed(pool.views).numpy(), evidence.triplets[evidence.is_check & known]))
+    return np.concatenate(results)
+
+
+def _drop_unfinished_trunks(workspace: Workspace, study: Study) -> None:
+    """Those of deep retrains that were killed while caching."""
+    query = select(TrunkRecord).filter_by(study_id=study.id).where(TrunkRecord.judgments > 0)
+    with workspace.write(study) as session:
+        for trunk in session.scalars(query.where(TrunkRecord.id.not_in(select(Version.trunk_id)))):
+            remove(workspace.files(study).trunk(trunk.folder))
+            remove(workspace.files(study).cache(trunk.folder))
+            session.delete(trunk)
+
+
+def _reloaded(workspace: Workspace, study: Study) -> Study:
+    with workspace.read() as session:
+        return session.get_one(Study, study.id)

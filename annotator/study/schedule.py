@@ -1,0 +1,39 @@
+"""When a deep retrain starts by itself."""
+
+from sqlalchemy import func, select
+
+from annotator.store.studies import Document, Study
+from annotator.store.versions import TrunkRecord
+from annotator.study.documents import POOL_ROLES
+from annotator.study.versions import head_records, live_version
+from annotator.workspace import Workspace
+
+FIRST_DEEP_JUDGMENTS = 250
+"""For the aspect that has most."""
+DEEP_GROWTH = 3
+TRAINED_WORDS = 100_000
+TRAINING_PASSES, CACHING_PASSES = 7.5, 1.4
+"""What a word costs in a deep retrain, in units of caching it once."""
+
+
+def deep_is_due(workspace: Workspace, study: Study) -> bool:
+    with workspace.read() as session:
+        study, version = session.get_one(Study, study.id), live_version(session, study)
+        if not version or study.pinned or study.archived:
+            return False
+        counts = [record.judgments for record in head_records(version).values()]
+        # Trunks that did not go live count too, or a rejected retrain would be tried again at once.
+        seen = session.scalar(select(func.max(TrunkRecord.judgments)).filter_by(study_id=study.id)) or 0
+    if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < DEEP_GROWTH * seen:
+        return False
+    return deep_minutes(workspace, study) < workspace.settings.auto_deep_minutes
+
+
+def deep_minutes(workspace: Workspace, study: Study) -> float:
+    """An estimate, from how fast this installation cached the pool."""
+    pool = select(func.sum(Document.words)).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES))
+    timed = select(func.min(TrunkRecord.seconds_per_word)).filter_by(study_id=study.id)
+    with workspace.read() as session:
+        words = session.scalar(pool) or 0
+        pace = session.scalar(timed.where(TrunkRecord.seconds_per_word > 0)) or 0.0
+    return pace * (TRAINING_PASSES * min(words, TRAINED_WORDS) + CACHING_PASSES * words) / 60

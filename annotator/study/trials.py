@@ -1,0 +1,50 @@
+"""A labelled corpus, split for measuring: a study gets one part, and the other stays unseen."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from annotator.corpus import Corpus, SourceDocument, Table
+from annotator.study.studies import NewAspect
+from trainer.errors import InputError
+from trainer.supervision.labels import Labels
+
+MOST_DOCUMENTS = 3000
+
+
+@dataclass(frozen=True)
+class Trial:
+    corpus: Corpus
+    """What the study gets. It holds no labels."""
+    unseen: list[str]
+    aspects: list[NewAspect]
+    labels: dict[str, Labels]
+    """By aspect name, for the study's documents and then the unseen ones."""
+
+    def unseen_classes(self, aspect: str) -> list[str | None]:
+        return self.labels[aspect].classes[len(self.corpus.documents) :]
+
+
+def split_trial(
+    corpus: Corpus, aspects: Sequence[NewAspect], seed: int = 0, most: int = MOST_DOCUMENTS
+) -> Trial:
+    """Shuffle, take up to `most` documents, and give the study two thirds. Aspects name label columns."""
+    documents = random.Random(seed).sample(corpus.documents, min(most, len(corpus.documents)))
+    cut = len(documents) * 2 // 3
+    return trial_of(corpus, documents[:cut], documents[cut:], aspects)
+
+
+def trial_of(
+    corpus: Corpus, seen: list[SourceDocument], unseen: list[SourceDocument], aspects: Sequence[NewAspect]
+) -> Trial:
+    labels = {aspect.name: labels_in(corpus, [*seen, *unseen], aspect.name) for aspect in aspects}
+    blind = replace(corpus, documents=[replace(document, fields={}) for document in seen], skipped=[])
+    return Trial(blind, [document.full_text for document in unseen], list(aspects), labels)
+
+
+def labels_in(corpus: Corpus, documents: Sequence[SourceDocument], name: str) -> Labels:
+    column = Table(corpus.columns, [], corpus.format).column(name)
+    try:
+        return Labels.parse([document.fields.get(column, "") for document in documents])
+    except InputError as error:
+        raise InputError(f"The column {column!r} cannot be used. {error}") from error
