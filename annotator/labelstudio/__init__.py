@@ -1,0 +1,1 @@
+"""The bridge to Label Studio: its projects, its queue, and its answers."""

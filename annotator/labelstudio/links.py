@@ -1,0 +1,37 @@
+"""The links that annotators are sent. Making them needs no call to Label Studio."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from sqlalchemy import select
+
+from annotator.store.operations import Project
+from annotator.store.studies import Study
+from annotator.study.health import LABEL_STUDIO, health_of
+from annotator.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Links:
+    aspect: str
+    invitation: str
+    """Signs a new annotator up, and lands on a task."""
+    tasks: str
+    """For an annotator who has an account."""
+
+
+def annotator_links(workspace: Workspace, study: Study) -> list[Links]:
+    """Empty until a worker has made the study's projects."""
+    health = health_of(workspace).get(LABEL_STUDIO)
+    if not health or "invitation" not in health.details:
+        return []
+    names: dict[int | None, str] = {aspect.id: aspect.name for aspect in study.aspects}
+    base, links = health.details["url"], []
+    with workspace.read() as session:
+        for project in session.scalars(
+            select(Project).filter_by(study_id=study.id, state="active").order_by(Project.aspect_id)
+        ):
+            stream = f"/projects/{project.remote_id}/data?labeling=1"
+            invitation = f"{base}{health.details['invitation']}&next={quote(stream)}"
+            links.append(Links(names.get(project.aspect_id, "all aspects"), invitation, base + stream))
+    return links

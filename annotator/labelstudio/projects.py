@@ -1,0 +1,77 @@
+"""One Label Studio project for each stream of screens. We touch only the projects that we made."""
+
+import json
+from contextlib import suppress
+
+from sqlalchemy import select, update
+
+from annotator.labelstudio.client import Client, Gone
+from annotator.labelstudio.tasks import instruction, labeling_config
+from annotator.store.files import new_name
+from annotator.store.operations import Offer, Project
+from annotator.store.studies import Study
+from annotator.study.screens import Stream, streams
+from annotator.workspace import Workspace
+
+
+def living_projects(workspace: Workspace, study: Study) -> list[Project]:
+    with workspace.read() as session:
+        return list(
+            session.scalars(select(Project).filter_by(study_id=study.id).where(Project.state != "lost"))
+        )
+
+
+def arrange_projects(
+    workspace: Workspace, client: Client, study: Study
+) -> list[tuple[Project, Stream | None]]:
+    """Every project that may hold answers, each with the stream that it is asking now, if any."""
+    wanted = {_shape(study, stream): stream for stream in streams(study)}
+    projects = living_projects(workspace, study)
+    for shape in [shape for shape in wanted if shape not in {project.shape for project in projects}]:
+        projects.append(_create(workspace, client, study, wanted[shape], shape))
+    for project in projects:
+        stream = wanted.get(project.shape)
+        state, text = ("active", instruction(stream)) if stream else ("closed", project.instruction)
+        if (project.state, project.instruction) != (state, text) and is_ours(workspace, client, project):
+            client.set_instruction(project.remote_id, text)
+            with workspace.write(study) as session:
+                session.execute(
+                    update(Project).filter_by(id=project.id).values(state=state, instruction=text)
+                )
+    return [(project, wanted.get(project.shape)) for project in projects if project.state != "lost"]
+
+
+def is_ours(workspace: Workspace, client: Client, project: Project) -> bool:
+    """If the project is gone, or another has its id, it is given up. Its judgments stay in the ledger."""
+    with suppress(Gone):
+        if project.marker in client.marker_of(project.remote_id):
+            return True
+    client.invitation_path()  # It raises if the 404 came from something other than Label Studio.
+    client.forget_users()
+    project.state = "lost"
+    with workspace.write() as session:
+        session.execute(update(Project).filter_by(id=project.id).values(state="lost"))
+        unanswered = update(Offer).filter_by(project_id=project.id).where(Offer.state != "answered")
+        session.execute(unanswered.values(state="retired"))
+    return False
+
+
+def _create(workspace: Workspace, client: Client, study: Study, stream: Stream, shape: str) -> Project:
+    title = f"{study.name}: {stream.aspects[0].name if stream.aspect_id else 'all aspects'}"
+    marker, text = f"Managed by Aspectwise ({new_name()}).", instruction(stream)
+    remote_id = client.create_project(title, marker, labeling_config(stream, study.highlight), text)
+    project = Project(
+        study_id=study.id,
+        aspect_id=stream.aspect_id,
+        remote_id=remote_id,
+        marker=marker,
+        shape=shape,
+        instruction=text,
+    )
+    with workspace.write(study) as session:
+        session.add(project)
+    return project
+
+
+def _shape(study: Study, stream: Stream) -> str:
+    return json.dumps([stream.layout, study.highlight, [aspect.id for aspect in stream.aspects]])

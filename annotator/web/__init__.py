@@ -1,0 +1,55 @@
+"""The Flask app: admin pages behind a sign-in, and a JSON API behind tokens."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from flask import Flask, Response
+from flask_wtf import CSRFProtect
+
+import templates
+from annotator.credentials import generated_secret
+from annotator.study.access import set_admin_password
+from annotator.web import api, errors, sign_in, studies
+from annotator.workspace import Workspace
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(workspace: Workspace | None = None) -> Flask:
+    workspace = workspace or Workspace()
+    settings, folder = workspace.settings, Path(templates.__file__).parent
+    if password := settings.admin_password.get_secret_value():
+        set_admin_password(workspace, password)
+    app = Flask(__name__, template_folder=folder / "pages", static_folder=folder / "static")
+    app.extensions["workspace"] = workspace
+    app.config.update(
+        SECRET_KEY=settings.secret_key.get_secret_value() or generated_secret(settings.home, "web"),
+        # Browsers share cookies across a host's ports, and Label Studio is on the next one.
+        SESSION_COOKIE_NAME="aspectwise",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=settings.public_url.startswith("https:"),
+        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=1 << 20,
+    )
+    sign_in.install(app)
+    CSRFProtect(app).exempt(api.blueprint)
+    errors.install(app)
+    for module in (api, studies):
+        app.register_blueprint(module.blueprint)
+
+    @app.get("/health")
+    @sign_in.public
+    def health() -> dict[str, str]:
+        return {"status": "up"}
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
+
+    return app

@@ -1,0 +1,49 @@
+"""Celery's tasks. Each calls one use case."""
+
+import threading
+import time
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+from celery import current_app, shared_task, signals
+from sqlalchemy.exc import DBAPIError
+
+from annotator.loop import Loop
+from annotator.study.health import HEAVY_WORKER, REFRESH, report_health
+from annotator.study.jobs import QUEUES, SILENCE, jobs_to_send, run_job
+from annotator.study.work import perform
+from annotator.workspace import Workspace
+
+workspace = cache(Workspace)
+
+
+@cache
+def loop() -> Loop:
+    return Loop(workspace())
+
+
+@shared_task(name="turn")
+def turn() -> None:
+    for job in jobs_to_send(workspace()):
+        current_app.send_task("job", [job.id], queue=QUEUES[job.kind], expires=SILENCE.total_seconds())
+    loop().turn()
+
+
+@shared_task(name="job")
+def job(job_id: int) -> None:
+    run_job(workspace(), job_id, partial(perform, workspace()))
+
+
+@signals.worker_ready.connect
+def announce_heavy_worker(sender: Any, **_: Any) -> None:
+    """From a thread, as a heavy worker is busy with one job for minutes."""
+
+    def announce() -> None:
+        while True:
+            with suppress(DBAPIError):
+                report_health(workspace(), HEAVY_WORKER)
+            time.sleep(REFRESH.total_seconds())
+
+    if "heavy" in sender.app.amqp.queues.consume_from:
+        threading.Thread(target=announce, daemon=True).start()
