@@ -1,0 +1,1 @@
+"""What `aspectwise up` runs on one machine."""

@@ -1,0 +1,43 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+INPUT = click.Path(exists=True, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+backbone = click.option("--backbone", metavar="NAME", help="A sentence-transformers model or folder.")
+release = click.option("--release", "number", type=int, help="Use this release, not one of the live version.")
+
+
+def with_study(command: Callable[..., None]) -> Callable[..., None]:
+    """Take a STUDY argument, and call the command with the workspace and the study."""
+
+    @click.argument("study")
+    @wraps(command)
+    def run(study: str, **options: Any) -> None:
+        from annotator.study.studies import find_study
+        from annotator.workspace import Workspace
+
+        workspace = Workspace()
+        command(workspace, find_study(workspace, study), **options)
+
+    return run
+
+
+def columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Which columns of FILE to read, as keyword arguments for `read_corpus`."""
+    for option in [
+        click.option("--title-column", metavar="C", help="Guessed if not given."),
+        click.option("--id-column", metavar="C", help="Guessed if not given; else rows are numbered."),
+        click.option(
+            "--text-column", "text_columns", metavar="C", multiple=True, help="Repeat to join several."
+        ),
+    ]:
+        command = option(command)
+    return command

@@ -1,0 +1,182 @@
+"""Commands that start, change and describe studies."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator.cli import options
+from annotator.cli.output import agreement, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from annotator.corpus import Skipped
+    from annotator.store.studies import Study
+    from annotator.study.status import StudyStatus
+    from annotator.workspace import Workspace
+
+SCREEN_HELP = "triplet, same-anchor, all-aspects or best-worst."
+LISTED_SKIPS = 20
+
+
+@click.command()
+@click.argument("file", type=options.INPUT)
+@options.columns
+@options.as_json
+def inspect(file: Path, as_json: bool, **columns: Any) -> None:
+    """Show what an import of FILE would read."""
+    from annotator.corpus import read_corpus
+
+    corpus = read_corpus(file, **columns)
+    if as_json:
+        return print_json(vars(corpus) | {"documents": len(corpus.documents)})
+    say(f"{len(corpus.documents):,} documents ({corpus.format}), {corpus.title_only:,} with only a title.")
+    say(f"Text: {', '.join(corpus.text_columns) or 'none'}. Title: {corpus.title_column or 'none'}.")
+    say(f"Id: {corpus.id_column or 'the row number'}.")
+    return _list_skipped(corpus.skipped, len(corpus.skipped))
+
+
+@click.command()
+@click.argument("study")
+@click.argument("file", type=options.INPUT)
+@click.option("--aspect", "aspects", multiple=True, required=True, metavar='"NAME: description"')
+@options.columns
+@options.backbone
+@click.option("--screen", help=f"{SCREEN_HELP} By default, it suits the length of the texts.")
+@options.as_json
+def new(
+    study: str,
+    file: Path,
+    aspects: tuple[str, ...],
+    backbone: str | None,
+    screen: str | None,
+    as_json: bool,
+    **columns: Any,
+) -> None:
+    """Start STUDY on the documents in FILE."""
+    from annotator.corpus import read_corpus
+    from annotator.study.studies import NewAspect, create_study
+    from annotator.workspace import Workspace
+
+    wanted = [NewAspect.parse(aspect) for aspect in aspects]
+    _, addition = create_study(Workspace(), study, read_corpus(file, **columns), wanted, backbone, screen)
+    if as_json:
+        return print_json(addition)
+    say(f"Started {study} with {addition.added:,} documents. Annotate it with `aspectwise up`.")
+    return _list_skipped(addition.skipped, LISTED_SKIPS)
+
+
+@click.command()
+@options.with_study
+@click.argument("file", type=options.INPUT)
+@options.columns
+@options.as_json
+def add(workspace: Workspace, study: Study, file: Path, as_json: bool, **columns: Any) -> None:
+    """Add the documents in FILE to STUDY."""
+    from annotator.corpus import read_corpus
+    from annotator.study.documents import add_documents
+
+    addition = add_documents(workspace, study, read_corpus(file, **columns))
+    if as_json:
+        return print_json(addition)
+    say(f"Added {addition.added:,} documents.")
+    return _list_skipped(addition.skipped, LISTED_SKIPS)
+
+
+@click.command()
+@options.with_study
+@click.argument("kind")
+@click.option("--highlight/--no-highlight", default=None, help="Mark each text's most relevant sentences.")
+def screen(workspace: Workspace, study: Study, kind: str, highlight: bool | None) -> None:
+    """Choose what annotators see: triplet, same-anchor, all-aspects or best-worst."""
+    from annotator.study.studies import set_screen
+
+    set_screen(workspace, study, kind, study.highlight if highlight is None else highlight)
+
+
+@click.command()
+@options.with_study
+@click.confirmation_option(prompt="Delete the study, with its judgments and releases?")
+def delete(workspace: Workspace, study: Study) -> None:
+    """Delete STUDY, with its judgments and releases."""
+    from annotator.study.studies import delete_study
+
+    delete_study(workspace, study)
+
+
+@click.command()
+@click.argument("study", required=False)
+@options.as_json
+def status(study: str | None, as_json: bool) -> None:
+    """Show where STUDY stands, or every study."""
+    from annotator.labelstudio.links import annotator_links
+    from annotator.study.status import study_status
+    from annotator.study.studies import find_study, list_studies
+    from annotator.workspace import Workspace
+
+    workspace = Workspace()
+    studies = [find_study(workspace, study)] if study else list_studies(workspace)
+    found = [(study_status(workspace, one), annotator_links(workspace, one)) for one in studies]
+    if as_json:
+        reports = [asdict(state) | {"links": links} for state, links in found]
+        return print_json(reports[0] if study else {"studies": reports})
+    for state, links in found:
+        _describe(state)
+        for link in links:
+            say(f"Invitation to {link.aspect}: {link.invitation}")
+    return None if found else say("No studies yet. Start one with `aspectwise new`.")
+
+
+def _describe(study: StudyStatus) -> None:
+    live = f"version {study.live_version} is live" if study.live_version else "no model yet"
+    say(
+        f"\n{study.name}: {study.documents:,} documents, {live}"
+        f"{' (rolled back)' if study.rolled_back else ''}"
+    )
+    say(
+        f"About {study.person_hours:.1f} person-hours so far; "
+        f"100 more answers an aspect take {study.person_hours_per_100:.1f}."
+    )
+    print_table(
+        ["aspect", "judgments", "ties", "skips", "agrees with checks", "annotators agree", "advice"],
+        [
+            [
+                a.name,
+                a.judgments,
+                a.ties,
+                a.skips,
+                agreement(a.checks),
+                agreement(a.annotators_agree),
+                a.advice.verdict,
+            ]
+            for a in study.aspects
+        ],
+    )
+    if study.annotators:
+        print_table(
+            ["annotator", "judgments", "seconds each", "reliability", "note"],
+            [
+                [
+                    a.name,
+                    a.judgments,
+                    a.median_seconds and f"{a.median_seconds:.0f}",
+                    a.reliability and f"{a.reliability:.0%}",
+                    "Excluded." if a.excluded else a.warning,
+                ]
+                for a in study.annotators
+            ],
+        )
+    for aspect in (aspect for aspect in study.aspects if aspect.warning):
+        say(f"{aspect.name}: {aspect.warning}")
+
+
+def _list_skipped(skipped: list[Skipped], most: int) -> None:
+    for entry in skipped[:most]:
+        say(f"Skipped row {entry.row} (id {entry.id}): {entry.reason}")
+    if len(skipped) > most:
+        say(f"Skipped {len(skipped) - most:,} more; --json lists them all.")
+
+
+COMMANDS = [inspect, new, add, screen, delete, status]

@@ -1,0 +1,136 @@
+"""Commands that use a model: search, rank, encode and export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator.cli import options
+from annotator.cli.output import print_json, print_table, progress, say
+
+if TYPE_CHECKING:
+    from annotator.store.studies import Study
+    from annotator.store.versions import Release, Version
+    from annotator.workspace import Workspace
+    from trainer.reporting import Report
+
+
+@click.command()
+@options.with_study
+@click.option("--aspect", "aspects", multiple=True, required=True, help="Repeat to join several.")
+@click.option("--id", "key", help="A document of the study.")
+@click.option("--text", default="", help="Any text.")
+@click.option("--count", type=click.IntRange(1), default=10, show_default=True)
+@options.as_json
+def similar(
+    workspace: Workspace,
+    study: Study,
+    aspects: tuple[str, ...],
+    key: str | None,
+    text: str,
+    count: int,
+    as_json: bool,
+) -> None:
+    """List the documents most like one document, or like a text."""
+    if bool(key) == bool(text):
+        raise click.UsageError("Give either --id or --text.")
+    from annotator.study.search import Query, search
+
+    query = Query(dict.fromkeys(aspects, 1.0), like=[key] if key else [], text=text)
+    with progress() as report:
+        matches = search(workspace, study, _searchable(workspace, study, report), query, count)
+    if as_json:
+        return print_json(
+            [{"id": m.document.key, "score": m.score, "text": m.document.text} for m in matches]
+        )
+    rows = [
+        [m.document.key, f"{m.score:.3f}", shorten(m.document.text[:999], 140, placeholder="…")]
+        for m in matches
+    ]
+    return print_table(["id", "score", "text"], rows)
+
+
+@click.command()
+@options.with_study
+@click.option("--like", required=True, metavar="IDS", help="Ids of good examples, separated by commas.")
+@click.option("--unlike", default="", metavar="IDS", help="Ids of bad examples.")
+@click.option("--weights", default="", metavar="A=1,B=-1", help="By aspect. By default, all count alike.")
+@click.argument("out", type=options.OUTPUT)
+def rank(workspace: Workspace, study: Study, like: str, unlike: str, weights: str, out: Path) -> None:
+    """Write the whole corpus to OUT (CSV, TSV, JSON Lines or RIS), most like the examples first."""
+    from annotator.study.search import Query, write_ranking
+
+    try:
+        mix = {name: float(weight) for name, weight in (item.split("=") for item in _items(weights))}
+    except ValueError:
+        raise click.BadParameter("Write them as A=1,B=-1.", param_hint="--weights") from None
+    query = Query(mix or {aspect.name: 1.0 for aspect in study.aspects}, _items(like), _items(unlike))
+    with progress() as report:
+        count = write_ranking(workspace, study, _searchable(workspace, study, report), query, out)
+    say(f"Wrote {count:,} documents to {out}.")
+
+
+@click.command()
+@options.with_study
+@click.argument("file", type=options.INPUT)
+@click.argument("out", type=options.OUTPUT)
+@options.columns
+@options.release
+def encode(
+    workspace: Workspace, study: Study, file: Path, out: Path, number: int | None, **columns: Any
+) -> None:
+    """Write OUT.npz: an array for each aspect, with a row for each row of FILE. Cosine compares them."""
+    from annotator.corpus import read_texts
+
+    texts = [document.full_text for document in read_texts(file, **columns)]
+    from annotator.study import vectors
+
+    with progress() as report:
+        release = _release(workspace, study, number, report)
+        vectors.write_npz(
+            out, vectors.encode(workspace, study, release.version, texts, report), study, release
+        )
+    say(f"Wrote {len(texts):,} rows from release {release.number} to {out}.")
+
+
+@click.command()
+@options.with_study
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@options.release
+def export(workspace: Workspace, study: Study, folder: Path, number: int | None) -> None:
+    """Make a release, and write each aspect's encoder to DIR/<aspect>/ for sentence-transformers."""
+    from annotator.study.exporting import export_release
+
+    with progress() as report:
+        release = _release(workspace, study, number, report)
+        written = export_release(workspace, study, release, folder)
+    say(f"Wrote release {release.number} to {', '.join(map(str, written))}.")
+
+
+def _release(workspace: Workspace, study: Study, number: int | None, report: Report) -> Release:
+    from annotator.study.preparing import catch_up
+    from annotator.study.versions import find_release, make_release
+
+    if number is not None:
+        return find_release(workspace, study, number)
+    catch_up(workspace, study, report)
+    return make_release(workspace, study)
+
+
+def _searchable(workspace: Workspace, study: Study, report: Report) -> Version:
+    from annotator.study.caching import cache_documents
+    from annotator.study.preparing import catch_up
+
+    version = catch_up(workspace, study, report)
+    cache_documents(workspace, study, version.trunk, ["rest"], report=report)
+    return version
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+COMMANDS = [similar, rank, encode, export]

@@ -1,0 +1,1 @@
+"""Measurements against public corpora. They are not part of the installed package."""
