@@ -77,3 +77,12 @@ def trained(workspace, trained_home):
 def _new_study(workspace, corpus_file):
     aspects = [NewAspect(*item) for item in planted.ASPECTS.items()]
     return create_study(workspace, "planted", read_corpus(corpus_file), aspects, seed=0)[0]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
