@@ -1,6 +1,6 @@
 """Documents written back to users' files, with their original fields."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sqlalchemy import select
@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from annotator.corpus import SourceDocument, write_rows
 from annotator.store.studies import Document, Study
+from annotator.study.documents import chunks, documents_by_id
 
 
 def as_source(document: Document) -> SourceDocument:
@@ -15,6 +16,12 @@ def as_source(document: Document) -> SourceDocument:
     return SourceDocument(
         document.key, text, document.title, document.fields, tuple(document.identifiers.split()), 0
     )
+
+
+def streamed_documents(session: Session, ids: Sequence[int]) -> Iterator[Document]:
+    """In the order given, without holding them all in memory."""
+    for chunk in chunks(ids):
+        yield from map(documents_by_id(session, chunk).__getitem__, chunk)
 
 
 def field_names(session: Session, study: Study) -> list[str]:

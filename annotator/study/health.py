@@ -46,3 +46,9 @@ def problems(workspace: Workspace) -> dict[str, str]:
         else "Not responding."
         for part in (LABEL_STUDIO, FAST_WORKER, HEAVY_WORKER)
     }
+
+
+def learning_problem(workspace: Workspace, study_id: int) -> str:
+    """What went wrong in the study's last turn of the loop; empty if nothing did."""
+    turn = health_of(workspace).get(learning_part(study_id))
+    return turn.problem if turn else ""

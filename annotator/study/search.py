@@ -1,7 +1,7 @@
 """Finding documents that are alike in an aspect, or in a mix of aspects."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,12 +14,13 @@ from annotator.store.feature_cache import FeatureCache
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Version
 from annotator.study.caching import cached_features
-from annotator.study.document_files import as_source, write_documents
+from annotator.study.document_files import as_source, streamed_documents, write_documents
 from annotator.study.documents import CORPUS_ROLES, chunks, documents_by_id, find_documents
 from annotator.study.models import cache_of, head_file, head_of, trunk_of
-from annotator.study.studies import find_aspect
+from annotator.study.studies import MOST_ASPECTS, find_aspect
+from annotator.study.vectors import aspects_of
 from annotator.workspace import Workspace
-from trainer.errors import InputError
+from trainer.errors import ConflictError, InputError
 from trainer.inference.features import Features
 from trainer.inference.head import Head
 
@@ -60,6 +61,16 @@ def search(workspace: Workspace, study: Study, version: Version, query: Query, c
     return [Match(documents[document_id], score) for document_id, score in best]
 
 
+def neighbours(
+    workspace: Workspace, study: Study, version: Version, query: Query, count: int
+) -> dict[str, list[Match]]:
+    """The best matches in each aspect alone, whatever the query's weights."""
+    return {
+        aspect.name: search(workspace, study, version, replace(query, weights={aspect.name: 1}), count)
+        for aspect in aspects_of(study, version)
+    }
+
+
 def ranked(workspace: Workspace, study: Study, version: Version, query: Query) -> tuple[NDArray, NDArray]:
     """All document ids, best first, and their scores.
 
@@ -90,6 +101,17 @@ def index_of(workspace: Workspace, study: Study, version: Version) -> Index:
     return _index(workspace, study.id, study.corpus_revision, cache, len(cache))
 
 
+def whole_index(workspace: Workspace, study: Study, version: Version) -> Index:
+    """For a file of the whole corpus, which must not leave documents out."""
+    index = index_of(workspace, study, version)
+    if index.unread:
+        raise ConflictError(
+            f"Version {version.number} has not read {index.unread:,} of the documents yet, and the file "
+            "would lack them. Try again when the jobs are done."
+        )
+    return index
+
+
 def corpus_vectors(
     workspace: Workspace, study: Study, version: Version, aspect: Aspect
 ) -> NDArray[np.float32]:
@@ -113,7 +135,7 @@ def _index(workspace: Workspace, study_id: int, revision: int, cache: FeatureCac
     )
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=MOST_ASPECTS)
 def _vectors(index: Index, file: Path) -> NDArray[np.float32]:
     head = Head.load(file)
     return np.concatenate([head(index.cache.get(hashes)).numpy() for hashes in chunks(index.hashes, 2048)])
@@ -131,15 +153,12 @@ def _centre(head: Head, examples: list[Features]) -> NDArray[np.float32]:
 
 def write_ranking(workspace: Workspace, study: Study, version: Version, query: Query, path: Path) -> int:
     """The whole corpus, best first, with its original fields: RIS, or a table by the file's suffix."""
+    whole_index(workspace, study, version)
     ids, scores = ranked(workspace, study, version, query)
     with workspace.read() as session:
-
-        def documents() -> Iterator[Document]:
-            for chunk in chunks(ids.tolist()):
-                yield from map(documents_by_id(session, chunk).__getitem__, chunk)
-
+        documents = streamed_documents(session, ids.tolist())
         if path.suffix.casefold() == ".ris":
-            write_ris(path, map(as_source, documents()))
+            write_ris(path, map(as_source, documents))
             return len(ids)
         ranks = ({"rank": at, "score": round(score, 5)} for at, score in enumerate(scores.tolist(), 1))
-        return write_documents(session, study, path, ["rank", "score"], zip(documents(), ranks, strict=True))
+        return write_documents(session, study, path, ["rank", "score"], zip(documents, ranks, strict=True))

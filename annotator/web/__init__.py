@@ -1,4 +1,4 @@
-"""The Flask app: admin pages behind a sign-in, and a JSON API behind tokens."""
+"""The Flask app: admin pages behind a sign-in, a landing page behind links, and a JSON API behind tokens."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -9,14 +9,44 @@ from flask_wtf import CSRFProtect
 import templates
 from annotator.credentials import generated_secret
 from annotator.study.access import set_admin_password
-from annotator.web import api, errors, sign_in, studies
+from annotator.web import (
+    annotators,
+    api,
+    aspects,
+    documents,
+    errors,
+    files,
+    insight,
+    jobs,
+    landing,
+    presenting,
+    search,
+    sign_in,
+    starting,
+    studies,
+    versions,
+)
 from annotator.workspace import Workspace
 
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'; "
+    "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+BLUEPRINTS = (
+    api,
+    studies,
+    starting,
+    aspects,
+    annotators,
+    landing,
+    jobs,
+    documents,
+    search,
+    insight,
+    versions,
+)
 
 
 def create_app(workspace: Workspace | None = None) -> Flask:
@@ -36,10 +66,13 @@ def create_app(workspace: Workspace | None = None) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
         MAX_CONTENT_LENGTH=1 << 20,
     )
+    # In this order: only an admin may send a large body, and the CSRF check is the first to read it.
     sign_in.install(app)
+    app.before_request(files.allow_upload)
     CSRFProtect(app).exempt(api.blueprint)
     errors.install(app)
-    for module in (api, studies):
+    presenting.install(app)
+    for module in BLUEPRINTS:
         app.register_blueprint(module.blueprint)
 
     @app.get("/health")
@@ -50,6 +83,7 @@ def create_app(workspace: Workspace | None = None) -> Flask:
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(HEADERS)
+        response.cache_control.private = True
         return response
 
     return app

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Blueprint, Flask, current_app, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Flask, current_app, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_limiter import Limiter
 from flask_limiter.util import get_remote_address
@@ -12,6 +12,7 @@ from flask_login import LoginManager, UserMixin, current_user, login_user, logou
 from annotator.store.operations import Admin
 from annotator.study.access import admin_with
 from annotator.web.context import workspace
+from annotator.web.returning import own_page
 
 View = TypeVar("View", bound=Callable[..., Any])
 FAILED_ATTEMPTS = "10 per 5 minutes"
@@ -51,8 +52,8 @@ def form() -> ResponseReturnValue:
         return render_template("sign_in.html")
     if admin := admin_with(workspace(), request.form.get("name", ""), request.form.get("password", "")):
         login_user(User(admin))
-        return redirect(url_for("studies.index"))
-    flash("That name and password do not match.", "error")
+        return redirect(own_page(request.args.get("next", "")))
+    g.problem = "That name and password do not match."
     return render_template("sign_in.html"), 401
 
 
@@ -72,7 +73,10 @@ def _require_sign_in() -> ResponseReturnValue | None:
         or hasattr(view, "is_public")
     ):
         return None
-    return None if current_user.is_authenticated else redirect(url_for("sign_in.form"))
+    if current_user.is_authenticated:
+        return None
+    wanted = request.url if request.method == "GET" and request.path != "/" else None
+    return redirect(url_for("sign_in.form", next=wanted and own_page(wanted)))
 
 
 def _load_user(admin_id: str) -> User | None:

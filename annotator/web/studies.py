@@ -1,67 +1,69 @@
-"""The admin pages."""
+"""The list of studies, a study's overview, and its settings."""
 
-from flask import Blueprint, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.labelstudio.links import annotator_links
-from annotator.study.health import health_of, learning_part, problems
-from annotator.study.jobs import cancel_job, find_job, recent_jobs, request_job
-from annotator.study.status import study_status
-from annotator.study.studies import list_studies
-from annotator.study.versions import find_release, list_releases, make_release
+from annotator.study.history import kept_releases
+from annotator.study.jobs import recent_jobs
+from annotator.study.recent_status import recent_status
+from annotator.study.screens import SCREENS
+from annotator.study.status import learning_curve
+from annotator.study.studies import archive_study, delete_study, list_studies, set_screen
 from annotator.web.context import study_named, workspace
-from trainer.errors import NotFoundError
+from annotator.web.errors import shown_on_page
+from annotator.web.returning import back
+from trainer.errors import InputError
+
+OVERVIEW_JOBS = 4
 
 blueprint = Blueprint("studies", __name__)
 
 
 @blueprint.get("/")
 def index() -> str:
-    statuses = [study_status(workspace(), study) for study in list_studies(workspace())]
-    return render_template("studies.html", statuses=statuses, problems=problems(workspace()))
+    statuses = [recent_status(workspace(), study) for study in list_studies(workspace())]
+    return render_template("studies.html", statuses=statuses)
 
 
 @blueprint.get("/studies/<name>")
 def show(name: str) -> str:
     study = study_named(name)
     with workspace().read() as session:
-        releases = [
-            r for r in list_releases(session, study) if workspace().files(study).download(r.number).exists()
-        ]
-    loop = health_of(workspace()).get(learning_part(study.id))
+        curves = {aspect.name: learning_curve(session, aspect) for aspect in study.aspects}
     return render_template(
-        "study.html",
-        status=study_status(workspace(), study),
+        "study/overview.html",
+        study=study,
+        status=recent_status(workspace(), study),
+        curves=curves,
         links=annotator_links(workspace(), study),
-        jobs=recent_jobs(workspace(), study),
-        releases=releases,
-        problems=problems(workspace()) | {"Learning": loop.problem if loop else ""},
+        jobs=recent_jobs(workspace(), study, OVERVIEW_JOBS),
+        releases=kept_releases(workspace(), study),
     )
 
 
-@blueprint.post("/studies/<name>/retrain")
-def retrain(name: str) -> ResponseReturnValue:
-    request_job(workspace(), study_named(name), "refit" if request.form.get("depth") == "fast" else "deep")
-    return redirect(url_for(".show", name=name))
-
-
-@blueprint.post("/studies/<name>/export")
-def export(name: str) -> ResponseReturnValue:
+@blueprint.route("/studies/<name>/settings", methods=["GET", "POST"])
+def settings(name: str) -> ResponseReturnValue:
     study = study_named(name)
-    request_job(workspace(), study, "export", release=make_release(workspace(), study).number)
-    return redirect(url_for(".show", name=name))
+    if request.method == "POST":
+        with shown_on_page():
+            set_screen(workspace(), study, request.form.get("screen", ""), "highlight" in request.form)
+            return back("Saved. Annotators get the new screen from their next question on.")
+    return render_template("study/settings.html", study=study, screens=SCREENS)
 
 
-@blueprint.post("/studies/<name>/jobs/<int:job_id>/cancel")
-def cancel(name: str, job_id: int) -> ResponseReturnValue:
-    cancel_job(workspace(), find_job(workspace(), study_named(name), job_id))
-    return redirect(url_for(".show", name=name))
+@blueprint.post("/studies/<name>/archive")
+def archive(name: str) -> ResponseReturnValue:
+    archived = request.form.get("archived") == "yes"
+    archive_study(workspace(), study_named(name), archived)
+    return back("The study is archived." if archived else "The study is asking questions again.")
 
 
-@blueprint.get("/studies/<name>/releases/<int:number>.zip")
-def download(name: str, number: int) -> ResponseReturnValue:
+@blueprint.post("/studies/<name>/delete")
+def delete(name: str) -> ResponseReturnValue:
     study = study_named(name)
-    path = workspace().files(study).download(find_release(workspace(), study, number).number)
-    if not path.exists():
-        raise NotFoundError(f"Release {number} has not been packed yet.")
-    return send_file(path, as_attachment=True, download_name=f"{study.name}-release-{number}.zip")
+    if request.form.get("confirmation", "").strip() != study.name:
+        raise InputError(f"Nothing was deleted. To delete the study, type its name, {study.name}, exactly.")
+    delete_study(workspace(), study)
+    flash(f"The study {study.name} is deleted.", "done")
+    return redirect(url_for(".index"))

@@ -1,0 +1,71 @@
+"""Whether each aspect's encoder follows its own aspect, and leaves the others alone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+from annotator.store.studies import Study
+from annotator.store.versions import Version
+from annotator.study.judgments import evidence_of
+from annotator.study.models import head_and_pool, pool_documents
+from annotator.study.samples import Placed, Sample, placed_sample
+from annotator.study.vectors import aspects_of
+from annotator.workspace import Workspace
+from trainer.evaluation.agreement import model_agreement
+from trainer.evaluation.progress import Agreement
+from trainer.evaluation.retrieval import retrieval_auc
+from trainer.exploration.overlap import overlap
+
+SCORED_DOCUMENTS = 500
+MOST_CLASSES, MOST_COLUMNS = 20, 8
+FEWEST_IN_A_CLASS = 5
+
+
+@dataclass(frozen=True)
+class CrossAspect:
+    """Each matrix has a row for each aspect's encoder."""
+
+    aspects: list[str]
+    checks: list[list[Agreement]]
+    """Against each aspect's checks, which no encoder learned from."""
+    overlaps: list[list[float]]
+    columns: list[str]
+    """The documents' own columns that hold a few classes."""
+    aucs: list[list[float]]
+    """Retrieval AUC by each of those columns: the cross-AUC of Jain et al. 2018."""
+
+
+def cross_aspect(workspace: Workspace, study: Study, version: Version) -> CrossAspect:
+    aspects, rows = aspects_of(study, version), pool_documents(workspace, study, version.trunk).rows
+    with workspace.read() as session:
+        checks = [evidence_of(session, aspect, rows).checks for aspect in aspects]
+    agreements = []
+    for aspect in aspects:
+        head, pool = head_and_pool(workspace, study, version, aspect)
+        vectors = head.embed(pool.views).numpy()
+        agreements.append([model_agreement(vectors, triplets) for triplets in checks])
+    placed = [placed_sample(workspace, study, version, aspect) for aspect in aspects]
+    return CrossAspect(
+        [aspect.name for aspect in aspects],
+        agreements,
+        [[overlap(row.vectors, column.vectors) for column in placed] for row in placed],
+        list(_class_columns(placed[0].sample)),
+        [_aucs(row) for row in placed],
+    )
+
+
+@lru_cache(maxsize=12)
+def _aucs(placed: Placed) -> list[float]:
+    return [retrieval_auc(placed.vectors, classes) for classes in _class_columns(placed.sample).values()]
+
+
+@lru_cache(maxsize=2)
+def _class_columns(sample: Sample) -> dict[str, list[str | None]]:
+    found = {}
+    for column in sample.columns:
+        cells = sample.cells(column)[:SCORED_DOCUMENTS]
+        sizes = Counter(filter(None, cells))
+        classes = {value for value, size in sizes.items() if size >= FEWEST_IN_A_CLASS}
+        if len(classes) >= 2 and len(sizes) <= MOST_CLASSES:
+            found[column] = [cell if cell in classes else None for cell in cells]
+    return dict(list(found.items())[:MOST_COLUMNS])

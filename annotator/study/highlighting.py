@@ -1,0 +1,95 @@
+"""What an aspect's gate picks out of documents, under its live description or under one being tried."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import torch
+
+from annotator.study.choosing import HIGHLIGHTED_CHARACTERS
+from annotator.study.samples import Placed
+from trainer.errors import InputError
+from trainer.exploration.words import WordScores
+from trainer.heads.highlights import relevant_spans
+from trainer.heads.pool import fit_lens
+from trainer.inference.features import Features
+from trainer.inference.lens import Lens
+from trainer.inference.trunk import Trunk
+
+HIGHLIGHTED_SHARE = 0.2
+"""Of a short text, which would otherwise be highlighted whole."""
+TRIED_CHARACTERS = 2000
+TRIED_SHOWN = 4
+TOP_WORDS = 16
+
+Marked = list[tuple[str, bool]]
+"""A text in pieces, each with whether it is highlighted."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    texts: list[Marked]
+    words: list[str]
+
+
+def try_description(backbone: str, texts: Sequence[str], description: str) -> Tried:
+    """It needs no study and no cached features, so it works from the moment that there is a file."""
+    if not description.strip():
+        raise InputError("Write a description first.")
+    texts = tuple(text[:TRIED_CHARACTERS] for text in texts)
+    if len(texts) < 3:
+        raise InputError("Trying a description needs at least 3 documents.")
+    trunk, features = _read(backbone, texts)
+    lens = fit_lens(features, "", trunk.query(description))
+    shown = [marked(lens, features, row, text) for row, text in enumerate(texts[:TRIED_SHOWN])]
+    return Tried(shown, _gate_words(lens, features, texts))
+
+
+def marked(lens: Lens, features: Features, row: int, text: str) -> Marked:
+    """A trunk without sentences highlights nothing."""
+    characters = min(HIGHLIGHTED_CHARACTERS, int(HIGHLIGHTED_SHARE * len(text)) + 1)
+    (spans,) = relevant_spans([lens], features.take(torch.tensor([row])), characters)
+    pieces, at = [], 0
+    for start, end in spans:
+        pieces += [(text[at:start], False), (text[max(at, start) : end], True)]
+        at = end
+    return [*pieces, (text[at:], False)]
+
+
+@dataclass(frozen=True)
+class TopWords:
+    gate: list[str]
+    """Of the sentences that the gate finds relevant. They follow the description."""
+    telling: list[str]
+    """That most decide where the encoder puts a document. They follow the judgments."""
+
+
+@lru_cache(maxsize=12)
+def top_words(placed: Placed) -> TopWords:
+    texts = placed.sample.texts
+    telling = WordScores.of(texts, placed.vectors).most_telling(TOP_WORDS)
+    return TopWords(_gate_words(placed.head.lens, placed.sample.features, texts), telling)
+
+
+def highlighted_sample(placed: Placed, start: int, count: int) -> list[tuple[str, Marked]]:
+    """Documents' ids, and their texts."""
+    rows = list(enumerate(placed.sample.documents))[start : start + count]
+    lens, features = placed.head.lens, placed.sample.features
+    return [(document.key, marked(lens, features, row, document.text)) for row, document in rows]
+
+
+def _gate_words(lens: Lens, features: Features, texts: Sequence[str]) -> list[str]:
+    if not len(features.sentences):
+        return []
+    places = zip(features.owners.tolist(), features.spans.tolist(), strict=True)
+    sentences = [texts[owner][start:end] for owner, (start, end) in places]
+    return WordScores.of(sentences, lens.relevance(features).numpy()[:, None]).rising_with(0, TOP_WORDS)
+
+
+@lru_cache(maxsize=1)
+def _read(backbone: str, texts: tuple[str, ...]) -> tuple[Trunk, Features]:
+    from trainer.encoders.stock import stock_trunk  # Its libraries take seconds to import.
+
+    trunk = stock_trunk(backbone, texts)
+    with trunk.accelerated():
+        return trunk, trunk.features(texts)

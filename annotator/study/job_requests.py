@@ -1,0 +1,53 @@
+"""The jobs that an admin asks for. One that is bound to fail is refused at once, with the reason."""
+
+from annotator.store.operations import Job
+from annotator.store.studies import Study
+from annotator.study.jobs import request_job
+from annotator.study.judgments import last_judgment_id
+from annotator.study.versions import find_release, make_release, require_live_version, roll_back
+from annotator.workspace import Workspace
+from trainer.encoders import check_encoder
+from trainer.errors import ConflictError
+
+RETRIABLE = ("failed", "cancelled")
+
+
+def request_retrain(
+    workspace: Workspace, study: Study, deep: bool, encoder: str = "", publish: bool = False
+) -> Job:
+    """A deep retrain keeps the live encoder unless one is named. `publish` overrules the checks."""
+    if study.pinned:
+        raise ConflictError("The study is rolled back. Lift the rollback to train it again.")
+    if not deep:
+        return request_job(workspace, study, "refit")
+    if encoder:
+        check_encoder(encoder)
+    with workspace.read() as session:
+        if not any(last_judgment_id(session, aspect) for aspect in study.aspects):
+            raise ConflictError("A deep retrain learns from judgments. Invite annotators to get some first.")
+    options = {name: value for name, value in {"encoder": encoder, "publish": publish}.items() if value}
+    return request_job(workspace, study, "deep", **options)
+
+
+def request_export(workspace: Workspace, study: Study, number: int | None = None) -> Job:
+    """Pack that release for download, or else release the live version and pack that."""
+    release = make_release(workspace, study) if number is None else find_release(workspace, study, number)
+    return request_job(workspace, study, "export", release=release.number)
+
+
+def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:
+    if job.state not in RETRIABLE:
+        raise ConflictError("Only a job that failed or was cancelled can be tried again.")
+    if job.kind == "deep":  # Its `publish` would lift a rollback that was made since.
+        return request_retrain(
+            workspace, study, True, job.options.get("encoder", ""), "publish" in job.options
+        )
+    return request_job(workspace, study, job.kind, **job.options)
+
+
+def request_rollback(workspace: Workspace, study: Study, number: int) -> None:
+    """An older trunk may not have read the documents that were added since, so a job sees to them."""
+    before = require_live_version(workspace, study)
+    roll_back(workspace, study, number)
+    if require_live_version(workspace, study).trunk_id != before.trunk_id:
+        request_job(workspace, study, "prepare")

@@ -1,0 +1,51 @@
+"""A map of an aspect: a sample of the documents, placed so that alike ones are near."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from numpy.typing import NDArray
+
+from annotator.store.studies import Document
+from annotator.study.clusters import clustering_of
+from annotator.study.legends import Legend, legend_of
+from annotator.study.samples import Placed
+from trainer.errors import NotFoundError
+from trainer.exploration.projection import flatten
+
+MAPPED_DOCUMENTS = 1000
+
+
+@dataclass(frozen=True)
+class Dot:
+    document: Document
+    x: float
+    y: float
+    """Both are from 0 to 1."""
+    value: str
+    colour: int
+    """An index into the legend."""
+
+
+@dataclass(frozen=True)
+class Map:
+    dots: list[Dot]
+    legend: Legend
+
+
+def map_of(placed: Placed, column: str | None) -> Map:
+    """Coloured by one of the documents' columns, or else by the aspect's clusters."""
+    if column is None:
+        clustering = clustering_of(placed, None)
+        values = [clustering.clusters[member].label for member in clustering.members]
+    elif column in placed.sample.columns:
+        values = placed.sample.cells(column)
+    else:
+        raise NotFoundError(f"The documents have no column {column!r}.")
+    legend = legend_of(values[:MAPPED_DOCUMENTS])
+    dots = zip(placed.sample.documents, _places(placed).tolist(), values, legend.colours, strict=False)
+    return Map([Dot(document, x, y, value, colour) for document, (x, y), value, colour in dots], legend)
+
+
+@lru_cache(maxsize=12)
+def _places(placed: Placed) -> NDArray:
+    return flatten(placed.vectors[:MAPPED_DOCUMENTS])

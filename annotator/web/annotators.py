@@ -1,0 +1,81 @@
+"""Inviting annotators, reviewing their judgments, and moving judgments in and out as files."""
+
+from functools import partial
+
+from flask import Blueprint, Response, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from annotator.store.studies import Study
+from annotator.study.annotators import set_excluded
+from annotator.study.judgment_files import export_judgments, import_judgments
+from annotator.study.landing import invited_name, landing_token, revoke_landing_links
+from annotator.study.recent_status import recent_status
+from annotator.study.uploads import store_upload
+from annotator.web.context import page_span, study_named, workspace
+from annotator.web.errors import shown_on_page
+from annotator.web.files import download, sent_files
+from annotator.web.returning import back
+from trainer.errors import NotFoundError
+
+blueprint = Blueprint("annotators", __name__, url_prefix="/studies/<name>")
+
+
+@blueprint.get("/annotators")
+def index(name: str) -> str:
+    study, invited = study_named(name), None
+    if email := request.args.get("invite"):
+        with shown_on_page():
+            invited = invited_name(email)
+    status = recent_status(workspace(), study)
+    return render_template("study/annotators.html", study=study, status=status, invited=invited)
+
+
+@blueprint.get("/annotators/review")
+def review(name: str) -> str:
+    from annotator.study.review import disagreements, latest_judgments  # It imports torch.
+
+    study, annotator = study_named(name), request.args.get("annotator", "")
+    found = next((a for a in recent_status(workspace(), study).annotators if a.name == annotator), None)
+    if not found:
+        raise NotFoundError(f"{annotator!r} has no judgments in this study.")
+    if request.args.get("order") == "disputed":
+        judgments = disagreements(workspace(), study, study.aspects, annotator, *page_span())
+    else:
+        judgments = latest_judgments(workspace(), study, annotator, *page_span())
+    return render_template("study/review.html", study=study, annotator=found, judgments=judgments)
+
+
+@blueprint.post("/annotators/exclude")
+def exclude(name: str) -> ResponseReturnValue:
+    annotator, excluded = request.args.get("annotator", ""), request.form.get("excluded") == "yes"
+    set_excluded(workspace(), study_named(name), annotator, excluded)
+    return back(f"The study {'no longer learns' if excluded else 'learns again'} from {annotator}.")
+
+
+@blueprint.post("/annotators/revoke")
+def revoke(name: str) -> ResponseReturnValue:
+    revoke_landing_links(workspace(), study_named(name))
+    return back("The earlier landing links no longer work. Send the new ones.")
+
+
+@blueprint.post("/judgments")
+def import_file(name: str) -> ResponseReturnValue:
+    study, upload = study_named(name), store_upload(workspace(), sent_files())
+    try:
+        found = import_judgments(workspace(), study, upload.path)
+    finally:
+        upload.discard()
+    blank = f", and {found.unanswered:,} rows have no answer" if found.unanswered else ""
+    return back(f"Added {found.added:,} judgments; {found.already_known:,} were already known{blank}.")
+
+
+@blueprint.get("/judgments.csv")
+def export_file(name: str) -> Response:
+    study = study_named(name)
+    return download(f"{study.name}-judgments.csv", partial(export_judgments, workspace(), study))
+
+
+@blueprint.app_template_global()
+def landing_link(study: Study, annotator: str | None = None) -> str:
+    path = url_for("landing.show", study_id=study.id, token=landing_token(workspace(), study, annotator))
+    return (workspace().settings.public_url or request.host_url).rstrip("/") + path

@@ -1,0 +1,35 @@
+"""Files on their way from and to the browser."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from flask import Response, request, send_file
+from flask_login import current_user
+
+from annotator.study.uploads import SentFile
+from annotator.web.context import workspace
+
+MOST_UPLOAD_BYTES = 10**9
+MOST_FOLDER_FILES = 20_000
+
+
+def allow_upload() -> None:
+    if request.mimetype == "multipart/form-data" and current_user.is_authenticated:
+        request.max_content_length, request.max_form_parts = MOST_UPLOAD_BYTES, MOST_FOLDER_FILES
+
+
+def sent_files() -> list[SentFile]:
+    """Those of the form's file field, or else of its folder field."""
+    file, folder = (
+        [(f.filename, f.stream) for f in request.files.getlist(n) if f.filename] for n in ("file", "folder")
+    )
+    return file or folder
+
+
+def download(name: str, write: Callable[[Path], object]) -> Response:
+    """`write` chooses a format by the suffix. The file is unlinked once open, so no copy is left behind."""
+    with tempfile.TemporaryDirectory(prefix=".download-", dir=workspace().settings.home) as scratch:
+        path = Path(scratch, f"download{Path(name).suffix}")
+        write(path)
+        return send_file(path, as_attachment=True, download_name=name, conditional=False, etag=False)

@@ -1,0 +1,89 @@
+"""What a model has learned. Views import their use cases when called, so the server starts without torch."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from flask import Blueprint, Response, render_template, request
+
+from annotator.study.documents import count_documents
+from annotator.web.context import chosen_aspect, chosen_version, page_span, study_named, workspace
+from annotator.web.errors import shown_on_page
+from annotator.web.files import download
+
+if TYPE_CHECKING:
+    from annotator.study.samples import Placed
+
+blueprint = Blueprint("insight", __name__, url_prefix="/studies/<name>")
+
+
+@blueprint.get("/clusters")
+def clusters(name: str) -> str:
+    from annotator.study.clusters import clustering_of
+
+    count = request.args.get("count", type=int)
+    return _sample_page("clusters", name, lambda placed: {"clusters": clustering_of(placed, count).clusters})
+
+
+@blueprint.get("/clusters.csv")
+def clusters_file(name: str) -> Response:
+    from annotator.study.clusters import write_clusters
+
+    study, count = study_named(name), request.args.get("count", type=int)
+    version, aspect = chosen_version(study), chosen_aspect(study)
+    write = partial(write_clusters, workspace(), study, version, aspect, count)
+    return download(f"{study.name}-{aspect.name}-groups-version-{version.number}.csv", write)
+
+
+@blueprint.get("/highlights")
+def highlights(name: str) -> str:
+    from annotator.study.highlighting import highlighted_sample, top_words
+
+    def show(placed: "Placed") -> dict[str, Any]:
+        return {"words": top_words(placed), "highlighted": highlighted_sample(placed, *page_span())}
+
+    return _sample_page("highlights", name, show)
+
+
+@blueprint.get("/map")
+def document_map(name: str) -> str:
+    from annotator.study.maps import map_of
+
+    column = request.args.get("column") or None
+    return _sample_page("map", name, lambda placed: {"map": map_of(placed, column)})
+
+
+@blueprint.get("/cross-aspect")
+def matrix(name: str) -> str:
+    from annotator.study.cross_aspect import cross_aspect
+
+    study, found = study_named(name), None
+    if study.live_version:
+        found = cross_aspect(workspace(), study, chosen_version(study))
+    return render_template("study/cross_aspect.html", study=study, matrix=found)
+
+
+@blueprint.get("/disagreements")
+def disputed(name: str) -> str:
+    from annotator.study.review import disagreements
+
+    study = study_named(name)
+    aspect = chosen_aspect(study)
+    judgments = disagreements(workspace(), study, [aspect], None, *page_span())
+    return render_template("study/disagreements.html", study=study, aspect=aspect, judgments=judgments)
+
+
+def _sample_page(page: str, name: str, show: Callable[["Placed"], dict[str, Any]]) -> str:
+    """A page on one aspect's view of the sample. `show` gives what its template needs besides."""
+    from annotator.study.samples import placed_sample
+
+    study = study_named(name)
+    aspect = chosen_aspect(study)
+    found: dict[str, Any] = {}
+    if study.live_version:
+        with shown_on_page(), workspace().read() as session:
+            version = chosen_version(study)
+            placed = placed_sample(workspace(), study, version, aspect)
+            found = {"version": version, "sample": placed.sample, "total": count_documents(session, study)}
+            found |= show(placed)
+    return render_template(f"study/{page}.html", study=study, aspect=aspect, **found)

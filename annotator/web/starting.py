@@ -1,0 +1,82 @@
+"""From an uploaded file to a new study, or to more documents in one."""
+
+from dataclasses import asdict
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from annotator.corpus import write_rows
+from annotator.study.documents import add_documents
+from annotator.study.studies import MOST_ASPECTS, NewAspect, create_study
+from annotator.study.uploads import Columns, find_upload, preview, sample_corpus, store_corpus_upload
+from annotator.web.aspects import tried_description, typed_aspects
+from annotator.web.context import study_named, workspace
+from annotator.web.errors import shown_on_page
+from annotator.web.files import download, sent_files
+from trainer.encoders.backbones import locate_backbone
+
+blueprint = Blueprint("starting", __name__)
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+def upload() -> ResponseReturnValue:
+    """Here and in `columns`, a `study` in the query means that the documents are to join that one."""
+    if request.method == "POST":
+        with shown_on_page():
+            stored = store_corpus_upload(workspace(), sent_files())
+            return redirect(url_for(".columns", key=stored.key, study=request.args.get("study")))
+    return render_template("start/upload.html")
+
+
+@blueprint.route("/uploads/<key>", methods=["GET", "POST"])
+def columns(key: str) -> str:
+    stored = find_upload(workspace(), key)
+    if request.method == "POST":
+        with shown_on_page():
+            study = study_named(request.args.get("study", ""))
+            addition = add_documents(workspace(), study, stored.read(_columns()))
+            stored.discard()
+            return render_template("start/added.html", target=study.name, addition=addition)
+    found = preview(stored, _columns())
+    return render_template("start/columns.html", upload=stored, preview=found, chosen=_columns())
+
+
+@blueprint.get("/uploads/<key>/skipped.csv")
+def skipped(key: str) -> Response:
+    rows = map(asdict, sample_corpus(find_upload(workspace(), key), _columns()).skipped)
+    return download("skipped.csv", lambda path: write_rows(path, ["row", "id", "reason"], rows))
+
+
+@blueprint.route("/uploads/<key>/aspects", methods=["GET", "POST"])
+def describe(key: str) -> ResponseReturnValue:
+    stored, aspects = find_upload(workspace(), key), typed_aspects()
+    if request.method == "POST":
+        with shown_on_page():
+            name, backbone = request.form.get("study", "").strip(), request.form.get("backbone", "").strip()
+            study, addition = create_study(workspace(), name, stored.read(_columns()), aspects, backbone)
+            stored.discard()
+            left_out = f"; {len(addition.skipped):,} left out" if addition.skipped else ""
+            flash(f"Started with {addition.added:,} documents{left_out}. Next, invite annotators.", "done")
+            return redirect(url_for("studies.show", name=study.name))
+    return render_template(
+        "start/aspects.html",
+        aspects=aspects or [NewAspect("", "")],
+        most=MOST_ASPECTS,
+        backbone=workspace().settings.backbone,
+    )
+
+
+@blueprint.post("/uploads/<key>/try")
+def try_description(key: str) -> str:
+    def sample() -> tuple[str, list[str]]:
+        documents = sample_corpus(find_upload(workspace(), key), _columns()).documents
+        backbone = request.form.get("backbone", "").strip()
+        located = locate_backbone(backbone) if backbone else workspace().settings.backbone
+        return located, [document.full_text for document in documents]
+
+    return tried_description(sample)
+
+
+def _columns() -> Columns:
+    query = request.args
+    return Columns(tuple(query.getlist("text")), query.get("id") or None, query.get("title") or None)

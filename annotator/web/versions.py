@@ -1,0 +1,84 @@
+"""Retraining, comparing, releasing and rolling back."""
+
+from flask import Blueprint, Response, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+
+from annotator.study.history import kept_releases, kept_versions
+from annotator.study.job_requests import request_export, request_retrain, request_rollback
+from annotator.study.jobs import recent_jobs
+from annotator.study.schedule import deep_minutes
+from annotator.study.versions import KEPT_TRUNKS, KEPT_VERSIONS, find_release, lift_rollback
+from annotator.web.context import study_named, workspace
+from annotator.web.errors import shown_on_page
+from annotator.web.returning import back
+from trainer.encoders import ENCODERS
+from trainer.errors import NotFoundError
+
+LISTED_JOBS = 2
+
+blueprint = Blueprint("versions", __name__, url_prefix="/studies/<name>")
+
+
+@blueprint.get("/versions")
+def index(name: str) -> str:
+    study = study_named(name)
+    return render_template(
+        "study/versions.html",
+        study=study,
+        versions=kept_versions(workspace(), study),
+        releases=kept_releases(workspace(), study),
+        jobs=recent_jobs(workspace(), study, LISTED_JOBS),
+        encoders=ENCODERS,
+        minutes=deep_minutes(workspace(), study),
+        kept={"versions": KEPT_VERSIONS, "trunks": KEPT_TRUNKS},
+    )
+
+
+@blueprint.get("/versions/compare")
+def compare(name: str) -> str:
+    from annotator.study.comparison import compare_versions  # It imports torch.
+
+    study, comparisons = study_named(name), None
+    versions = kept_versions(workspace(), study)
+    first, second = (versions.get(request.args.get(side, 0, type=int)) for side in ("first", "second"))
+    with shown_on_page():
+        if not (first and second):
+            raise NotFoundError("One of those versions is no longer kept. Choose two others.")
+        comparisons = compare_versions(workspace(), study, (first.version, second.version))
+    return render_template(
+        "study/compare.html", study=study, versions=versions, pair=(first, second), comparisons=comparisons
+    )
+
+
+@blueprint.post("/retrain")
+def retrain(name: str) -> ResponseReturnValue:
+    deep, encoder = request.form.get("depth") != "fast", request.form.get("encoder", "")
+    request_retrain(workspace(), study_named(name), deep, encoder, "publish" in request.form)
+    return back(f"A {'deep retrain' if deep else 'fast refit'} is queued.")
+
+
+@blueprint.post("/export")
+def export(name: str) -> ResponseReturnValue:
+    job = request_export(workspace(), study_named(name), request.form.get("release", type=int))
+    return back(f"Release {job.options['release']} is made. Its link appears here once it is packed.")
+
+
+@blueprint.get("/releases/<int:number>.zip")
+def download(name: str, number: int) -> Response:
+    study = study_named(name)
+    path = workspace().files(study).download(find_release(workspace(), study, number).number)
+    if not path.exists():
+        raise NotFoundError(f"Release {number} has not been packed yet.")
+    return send_file(path, as_attachment=True, download_name=f"{study.name}-release-{number}.zip")
+
+
+@blueprint.post("/versions/<int(max=2147483647):number>/roll-back")
+def roll_back(name: str, number: int) -> ResponseReturnValue:
+    request_rollback(workspace(), study_named(name), number)
+    return back(f"Rolled back to version {number}.")
+
+
+@blueprint.post("/versions/lift-rollback")
+def lift(name: str) -> ResponseReturnValue:
+    lift_rollback(workspace(), study_named(name))
+    return back("The rollback is lifted, and the study learns again.")

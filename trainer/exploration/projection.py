@@ -1,0 +1,13 @@
+"""An aspect's vectors, flattened to a map."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.manifold import TSNE
+
+
+def flatten(vectors: NDArray) -> NDArray:
+    """(N, width) to (N, 2) in the unit square, by t-SNE. It keeps neighbours, and not long distances."""
+    # Half the usual steps and a coarser tree: a page is waiting, and the picture hardly differs.
+    perplexity = min(30, max(1, (len(vectors) - 1) / 3))
+    places = TSNE(perplexity=perplexity, max_iter=500, angle=0.8, random_state=0).fit_transform(vectors)
+    return (places - places.min(0)) / np.ptp(places, axis=0).clip(1e-9)
