@@ -79,7 +79,11 @@ class LabelStudioUser:
     def __init__(self, invitation, email):
         self.http = httpx.Client(base_url=str(httpx.URL(invitation).join("/")), timeout=60, trust_env=False)
         self.http.get(invitation)
-        form = {"email": email, "password": "correct-horse-9", "csrfmiddlewaretoken": self.http.cookies["csrftoken"]}
+        form = {
+            "email": email,
+            "password": "correct-horse-9",
+            "csrfmiddlewaretoken": self.http.cookies["csrftoken"],
+        }
         assert self.http.post(invitation, data=form).is_redirect
 
     def call(self, method, path, **options):
@@ -106,7 +110,9 @@ class LabelStudioUser:
 
 @contextmanager
 def _serving(command, port, **options):
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
+    ) as process:
         try:
             eventually(lambda: is_listening(port))
             yield
@@ -122,7 +128,9 @@ def is_listening(port):
 @contextmanager
 def redis(folder):
     port = free_port()
-    with _serving(["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], port, cwd=folder):
+    with _serving(
+        ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], port, cwd=folder
+    ):
         yield f"redis://127.0.0.1:{port}/0"
 
 
@@ -137,8 +145,22 @@ def postgresql():
         setup = [initdb, "-D", "data", "-U", "aspectwise", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(setup, check=True, capture_output=True, **options)
         port = free_port()
-        command = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", folder]
+        command = [
+            initdb.with_name("postgres"),
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(port),
+            "-k",
+            folder,
+        ]
         with _serving(command, port, **options):
             ready = [initdb.with_name("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]
             eventually(lambda: subprocess.run(ready).returncode == 0)
             yield f"postgresql://aspectwise@127.0.0.1:{port}/postgres"
+
+
+def project_of(invitation):
+    return int(re.search(r"/projects/(\d+)/", invitation)[1])

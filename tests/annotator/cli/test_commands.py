@@ -137,5 +137,10 @@ def test_a_mistake_gets_a_message_and_makes_no_study(study, corpus_file, argumen
 
 
 def test_status_and_help_do_not_load_torch(study):
-    script = "import sys; from annotator.cli import main; main(['status'], standalone_mode=False); assert 'torch' not in sys.modules"
+    script = """
+import sys
+from annotator.cli import main
+main(["status"], standalone_mode=False)
+assert "torch" not in sys.modules
+"""
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

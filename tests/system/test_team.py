@@ -1,0 +1,133 @@
+"""docker-compose.yml's own commands and settings, run without Docker on real PostgreSQL and Redis."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import httpx
+import pytest
+import yaml
+
+from annotator.cli.launcher.label_studio import BEHAVIOUR
+from annotator.cli.launcher.processes import Service, Supervisor
+from annotator.cli.launcher.stack import answers
+from annotator.corpus import read_corpus
+from annotator.labelstudio.links import annotator_links
+from annotator.settings import Settings
+from annotator.study.access import issue_token
+from annotator.study.jobs import find_job, request_job
+from annotator.study.status import study_status
+from annotator.study.studies import NewAspect, create_study, delete_study, list_studies
+from annotator.study.vectors import encode
+from annotator.study.versions import make_release
+from annotator.workspace import Workspace
+from tests import planted
+from tests.system import servers
+from tests.system.servers import eventually
+
+pytestmark = pytest.mark.servers
+ROOT = Path(__file__).parents[2]
+SECRETS = dict.fromkeys(
+    ["ADMIN_PASSWORD", "LABEL_STUDIO_PASSWORD", "LABEL_STUDIO_TOKEN", "POSTGRES_PASSWORD", "REDIS_PASSWORD"],
+    "s3cret",
+)
+
+
+def compose_config(secrets, *files):
+    program = [shutil.which("docker-compose")] if shutil.which("docker-compose") else ["docker", "compose"]
+    chosen = [part for name in ["docker-compose.yml", *files] for part in ("-f", ROOT / name)]
+    environment = {"PATH": os.environ["PATH"], **secrets}
+    with tempfile.NamedTemporaryFile() as empty:
+        return subprocess.run(
+            [*program, "--env-file", empty.name, *chosen, "config"],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+
+
+@pytest.fixture(scope="module")
+def services():
+    result = compose_config(SECRETS, "docker-compose.gpu.yml")
+    assert result.returncode == 0, result.stderr
+    return yaml.safe_load(result.stdout)["services"]
+
+
+@pytest.mark.parametrize("missing", SECRETS)
+def test_no_password_has_a_default(missing):
+    result = compose_config({name: value for name, value in SECRETS.items() if name != missing})
+    assert result.returncode != 0
+    assert "Set it in .env" in result.stderr
+
+
+def test_only_the_web_ports_are_published_and_every_service_is_checked(services):
+    assert {name for name, service in services.items() if "ports" in service} == {"web", "label-studio"}
+    assert all("healthcheck" in service for service in services.values())
+    assert services["label-studio"]["environment"].items() >= BEHAVIOUR.items()
+
+
+@pytest.fixture
+def team(services, label_studio, backbone, tmp_path):
+    port, supervisor = servers.free_port(), Supervisor(tmp_path, threading.Event())
+    with servers.postgresql() as database, servers.redis(tmp_path) as broker:
+        here = {"database_url": database, "broker_url": broker, "home": tmp_path / "home", **label_studio}
+        here |= {"label_studio_public_url": label_studio["label_studio_url"], "backbone": backbone}
+        overrides = {f"ASPECTWISE_{name.upper()}": str(value) for name, value in here.items()}
+        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        web = ["waitress-serve", f"--listen=127.0.0.1:{port}", "--call", "annotator.web:create_app"]
+        environments = {}
+        try:
+            for name in ("web", "fast-worker", "heavy-worker", "scheduler"):
+                environments[name] = os.environ | services[name]["environment"] | overrides | path
+                supervisor.start(Service(name, services[name].get("command") or web, environments[name]))
+            supervisor.wait_until(lambda: answers(f"http://127.0.0.1:{port}"))
+            workspace = Workspace(Settings(**here))
+            yield workspace, f"http://127.0.0.1:{port}"
+            workspace.engine.dispose()
+            for name in ("fast-worker", "heavy-worker"):
+                subprocess.run(services[name]["healthcheck"]["test"][1:], env=environments[name], check=True)
+        finally:
+            supervisor.stop()
+
+
+def test_the_loop_turns_on_postgresql_and_redis(team, corpus_file):
+    workspace, url = team
+    study, _ = create_study(
+        workspace, "team", read_corpus(corpus_file), [NewAspect("colour", planted.ASPECTS["colour"])]
+    )
+    invitation = eventually(lambda: annotator_links(workspace, study))[0].invitation
+    ann = servers.LabelStudioUser(invitation, "team-ann@example.com")
+    bob = httpx.Client(
+        base_url=f"{url}/api/v1/studies/team",
+        headers={"Authorization": f"Bearer {issue_token(workspace, 'bob')}"},
+        trust_env=False,
+        timeout=60,
+    )
+    eventually(lambda: study_status(workspace, study).live_version)
+    for number in range(100):
+        if number % 10 == 0:
+            task = eventually(lambda: ann.next_task(servers.project_of(invitation)))
+            ann.annotate(
+                task,
+                answer=planted.true_answer("colour", *map(task["data"].get, ("anchor", "left", "right"))),
+            )
+        question = bob.get("/aspects/colour/next").raise_for_status().json()
+        answer = planted.true_answer(
+            "colour", *(question[side]["text"] for side in ("anchor", "left", "right"))
+        )
+        bob.put(f"/questions/{question['id']}/answer", json={"answer": answer}).raise_for_status()
+    eventually(lambda: study_status(workspace, study).judgments == 110)
+
+    job = request_job(workspace, study, "deep", publish=True)
+    eventually(lambda: find_job(workspace, study, job.id).finished_at)
+    assert "is live" in find_job(workspace, study, job.id).message
+    version = make_release(workspace, study).version
+    assert (
+        planted.unseen_auc(lambda texts: encode(workspace, study, version, texts)["colour"], "colour") > 0.9
+    )
+    delete_study(workspace, study)
+    assert list_studies(workspace) == []

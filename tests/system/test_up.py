@@ -1,0 +1,160 @@
+"""The whole product, started as a user starts it, and used through a real browser."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import zipfile
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+from sqlalchemy import func, select
+
+from annotator.example import EXAMPLE_FILE
+from annotator.settings import Settings
+from annotator.store.ledger import Judgment, Question, Screen
+from annotator.study.studies import find_study
+from annotator.workspace import Workspace
+from tests.system import servers
+from tests.system.servers import eventually
+
+pytestmark = pytest.mark.servers
+PRODUCTS = {row["text"]: row["product"] for row in map(json.loads, EXAMPLE_FILE.read_text().splitlines())}
+
+
+class Annotator:
+    def __init__(self, browser, invitation, email):
+        self.page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
+        self.page.set_default_timeout(90_000)
+        self.page.goto(invitation)
+        self.page.fill("input[name=email]", email)
+        self.page.fill("input[name=password]", "correct-horse-9")
+        self.page.keyboard.press("Enter")
+        self.seen = []
+
+    def read(self):
+        """The three texts of a task that is new to this annotator."""
+
+        def texts():
+            shown = tuple(text.strip() for text in self.page.locator(".aw-body").all_inner_texts())
+            return len(shown) == 3 and all(map(PRODUCTS.get, shown)) and shown not in self.seen[-1:] and shown
+
+        return eventually(texts)
+
+    def answer(self):
+        self.seen.append(self.read())
+        anchor, left, right = map(PRODUCTS.get, self.seen[-1])
+        self.page.keyboard.press("1" if anchor == left != right else "3" if anchor == right != left else "2")
+        expect(self.page.locator("input[type=radio]:checked")).to_have_count(1)
+        with self.page.expect_response(lambda response: "/annotations" in response.url):
+            self.page.keyboard.press("Enter")
+
+    def skip(self):
+        self.seen.append(self.read())
+        with self.page.expect_response(lambda response: "/annotations" in response.url):
+            self.page.keyboard.press("Control+Space")
+
+
+def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(browser, tmp_path):
+    home = tmp_path / "home"
+    with servers.up(home, "--example") as up:
+        workspace = Workspace(Settings(home=home))
+
+        def ledger(*columns):
+            with workspace.read() as session:
+                return session.execute(
+                    select(*columns).select_from(Judgment).join(Question).join(Screen)
+                ).all()
+
+        assert httpx.post(f"http://127.0.0.1:{up.port + 1}/user/signup/", trust_env=False).status_code == 403
+        ann, bob = (
+            Annotator(browser, up.invitation("example", "product"), f"{n}@example.com")
+            for n in ("ann", "bob")
+        )
+        assert ann.read() != bob.read()
+        first = eventually(lambda: find_study(workspace, "example").live_version)
+        for _ in range(8):
+            ann.answer()
+            bob.answer()
+        bob.skip()
+        eventually(
+            lambda: len(ledger(Judgment.id)) == 17 and find_study(workspace, "example").live_version > first
+        )
+        assert ledger(func.count(Judgment.question_id.distinct())) == [(17,)]
+        assert ledger(Judgment.answer).count(("skip",)) == 1
+
+        def answered_a_chosen_question():
+            ann.answer()
+            return any(version and version > first for (version,) in ledger(Screen.proposed_by))
+
+        eventually(answered_a_chosen_question)
+        ann.page.context.close()
+        bob.page.context.close()
+
+        admin = browser.new_page()
+        admin.set_default_timeout(400_000)
+        admin.goto(f"http://127.0.0.1:{up.port}/studies/example")
+        admin.get_by_label("Password").fill(up.password)
+        admin.get_by_role("button", name="Sign in").click()
+        admin.goto(f"http://127.0.0.1:{up.port}/studies/example")
+        admin.get_by_role("button", name="Retrain", exact=True).click()
+        admin.get_by_text(re.compile(r"Version \d+ is live\.")).first.wait_for()
+        admin.get_by_role("button", name="Export", exact=True).click()
+        with admin.expect_download() as download:
+            admin.get_by_role("link", name="Download release 1").first.click()
+        zipfile.ZipFile(download.value.path()).extractall(tmp_path / "export")
+        admin.close()
+
+    assert up.process.returncode == 0
+    with pytest.raises(ProcessLookupError):
+        os.killpg(up.process.pid, 0)
+
+    from sentence_transformers import SentenceTransformer
+
+    assert (tmp_path / "export/product/trunk/branch.safetensors").exists()
+    model = SentenceTransformer(str(tmp_path / "export" / "product"), trust_remote_code=True)
+    vectors = model.encode(
+        ["My shirt is too tight.", "The jeans and jacket don't fit.", "The laptop won't charge."]
+    )
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
+
+    answered = len(ledger(Judgment.id))
+    with servers.up(home, port=up.port) as again:
+        invitation = again.invitation("example", "product")
+        assert invitation == up.invitation("example", "product")
+        cy = servers.LabelStudioUser(invitation, "cy@example.com")
+        cy.annotate(cy.next_task(servers.project_of(invitation)), answer="tie")
+        eventually(lambda: ledger(func.count(Judgment.annotator_id.distinct())) == [(3,)])
+        assert len(ledger(Judgment.id)) in (answered + 1, answered + 2)  # Ann's last may have been in flight.
+
+
+def refusal(tmp_path, *options, **environment):
+    command = [sys.executable, "-m", "annotator.cli", "up", *map(str, options)]
+    environment = os.environ | {"ASPECTWISE_HOME": str(tmp_path)} | environment
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1
+    assert "Traceback" not in result.stderr
+    return result.stderr
+
+
+def test_a_taken_port_is_named(tmp_path):
+    port = servers.free_port()
+    with socket.create_server(("127.0.0.1", port + 1)):
+        assert f"Port {port + 1} on 127.0.0.1 cannot be used for Label Studio" in refusal(
+            tmp_path, "--port", port
+        )
+
+
+def test_a_failed_download_is_explained(tmp_path):
+    message = refusal(
+        tmp_path, "--port", servers.free_port(), UV_OFFLINE="1", UV_CACHE_DIR=str(tmp_path / "uv")
+    )
+    assert "Installing Label Studio failed" in message
+    assert "run this again" in message
+
+
+def test_listening_for_colleagues_needs_their_address(tmp_path):
+    assert "--public-url" in refusal(tmp_path, "--host", "0.0.0.0")
