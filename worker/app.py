@@ -13,6 +13,7 @@ def create_app(settings: Settings) -> Celery:
         messages, control = settings.home / "broker" / "messages", settings.home / "broker" / "control"
         for folder in (messages, control):
             folder.mkdir(parents=True, exist_ok=True)
+        app.conf.broker_transport = "worker.broker:Transport"
         app.conf.broker_transport_options = {
             "data_folder_in": str(messages),
             "data_folder_out": str(messages),

@@ -1,6 +1,8 @@
-"""The command that runs everything on one machine."""
+"""Commands that run everything on one machine, and check on it."""
 
 import click
+
+from annotator.cli.output import say
 
 
 @click.command()
@@ -26,4 +28,17 @@ def up(example: bool, port: int, host: str, public_url: str) -> None:
     )
 
 
-COMMANDS = [up]
+@click.command()
+@click.argument("part", type=click.Choice(["Label Studio", "Fast worker", "Heavy worker"]), required=False)
+def health(part: str | None) -> None:
+    """Say whether the services are working, and exit with 1 if not."""
+    from annotator.study.health import problems
+    from annotator.workspace import Workspace
+
+    found = {name: problem for name, problem in problems(Workspace()).items() if part in (None, name)}
+    for name, problem in found.items():
+        say(f"{name}: {problem or 'Working.'}")
+    raise SystemExit(any(found.values()))
+
+
+COMMANDS = [up, health]

@@ -18,7 +18,8 @@ from annotator.workspace import Workspace
 BUSY_SECONDS = 120
 """A project is polled every turn for this long after an answer."""
 IDLE_POLL_SECONDS, CLOSED_POLL_SECONDS, AUDIT_SECONDS = 2, 20, 20
-AUDIT_OVERLAP = timedelta(seconds=45)
+BUSY_OVERLAP, AUDIT_OVERLAP = timedelta(seconds=1), timedelta(seconds=30)
+NO_OVERLAP = timedelta(microseconds=-1)
 
 Projects = list[tuple[Project, Stream | None]]
 
@@ -69,7 +70,10 @@ class Bridge:
             forget_deleted_tasks(self.workspace, self.client, project)
             self._did(("audit", project.id))
         elif self._since(("answer", project.id)) < BUSY_SECONDS or self._since(("poll", project.id)) > pause:
-            news = sync(self.workspace, self.client, study, project)
+            just_answered = self._since(("answer", project.id)) < 2 * BUSY_OVERLAP.total_seconds()
+            news = sync(
+                self.workspace, self.client, study, project, BUSY_OVERLAP if just_answered else NO_OVERLAP
+            )
         else:
             return
         self._did(("poll", project.id))

@@ -108,7 +108,7 @@ class Client:
                 Task(
                     task.id,
                     str(task.data.get("screen", "")),
-                    task.updated_at,
+                    datetime.fromisoformat(str(task.updated_at)),  # The SDK gives text or a time.
                     [
                         self._annotation(a)
                         for a in sorted(map(dict, task.annotations or []), key=lambda a: a["updated_at"])

@@ -15,14 +15,13 @@ from annotator.study.screens import read_choices
 from annotator.workspace import Workspace
 
 SOURCE = "label-studio"
-OVERLAP = timedelta(seconds=3)
-"""A change can commit after a later one, so each poll looks back this far."""
 
 
-def sync(
-    workspace: Workspace, client: Client, study: Study, project: Project, overlap: timedelta = OVERLAP
-) -> int:
-    """Record new, edited and deleted answers, and return how many ledger rows that took."""
+def sync(workspace: Workspace, client: Client, study: Study, project: Project, overlap: timedelta) -> int:
+    """Record new, edited and deleted answers, and return how many ledger rows that took.
+
+    It looks `overlap` further back than the last change seen, as a change can commit after a later one.
+    """
     news, through = 0, None
     for page in client.changed_tasks(
         project.remote_id, project.polled_through and project.polled_through - overlap

@@ -1,5 +1,6 @@
 """Child processes that are started together, restarted if they die, and stopped together."""
 
+import logging
 import socket
 import subprocess
 import threading
@@ -7,11 +8,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from trainer.errors import ServiceError
 
 GRACE_SECONDS = 6
+LOG_BYTES = 5_000_000
 RESTART_PAUSE_SECONDS = 2
 
 
@@ -35,17 +38,11 @@ class Supervisor:
     def log_of(self, name: str) -> Path:
         return self.logs / f"{name.lower().replace(' ', '-')}.log"
 
-    def start(self, service: Service, again: bool = False) -> subprocess.Popen:
+    def start(self, service: Service) -> subprocess.Popen:
         self.logs.mkdir(exist_ok=True)
-        with self.log_of(service.name).open("a" if again else "w") as log:
-            process = subprocess.Popen(
-                service.command,
-                env=service.environment,
-                cwd=self.logs,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = subprocess.Popen(service.command, env=service.environment, cwd=self.logs, **streams)  # type: ignore[call-overload]
+        threading.Thread(target=_keep_log, args=(process, self.log_of(service.name)), daemon=True).start()
         self._running[service.name] = service, process
         return process
 
@@ -61,7 +58,7 @@ class Supervisor:
             if self.stopping.wait(0.25):
                 raise Stopped
             for name, (_, process) in self._running.items():
-                if process.poll():
+                if process.poll() and not self.stopping.wait(0.5):
                     tail = "\n".join(self.log_of(name).read_text(errors="replace").splitlines()[-8:])
                     raise ServiceError(f"{name} failed. The end of {self.log_of(name)}:\n{tail}")
 
@@ -70,7 +67,7 @@ class Supervisor:
             for name, (service, process) in list(self._running.items()):
                 if process.poll() is not None and not self.stopping.wait(0.2):
                     on_restart(f"{name} stopped, and is being restarted. See {self.log_of(name)}.")
-                    self.start(service, again=True)
+                    self.start(service)
 
     def stop(self) -> None:
         """Work that is cut short is picked up again at the next start."""
@@ -94,3 +91,11 @@ def check_port(host: str, port: int, user: str) -> None:
             f"Port {port} on {host} cannot be used for {user}: {cause}. "
             "Stop what is using it, or choose another with --port (Label Studio takes the next one up)."
         ) from error
+
+
+def _keep_log(process: subprocess.Popen, path: Path) -> None:
+    """Label Studio logs every poll, so logs are rotated."""
+    log = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
+    for line in process.stdout or []:
+        log.emit(logging.makeLogRecord({"msg": line.decode(errors="replace").rstrip()}))
+    log.close()
