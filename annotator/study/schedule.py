@@ -11,7 +11,7 @@ from annotator.workspace import Workspace
 FIRST_DEEP_JUDGMENTS = 250
 """For the aspect that has most."""
 DEEP_GROWTH = 3
-TRAINED_WORDS = 100_000
+TRAINED_WORDS = 80_000
 TRAINING_PASSES, CACHING_PASSES = 7.5, 1.4
 """What a word costs in a deep retrain, in units of caching it once."""
 

@@ -4,7 +4,6 @@ The layers below stay frozen, so their activations are computed once and reused 
 the same whatever the number of aspects and judgments.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -26,13 +25,13 @@ from trainer.inference.trunk import Trunk
 from trainer.reporting import Report, part
 
 DEPTH = 4
-EPOCHS = int(os.environ.get("X_EPOCHS", 3))
-LAYER_RATE = float(os.environ.get("X_LR", 3e-4))
-OUTPUT_RATE = float(os.environ.get("X_OLR", 1e-3))
+EPOCHS = 3
+LAYER_RATE = 3e-4
+OUTPUT_RATE = 1e-3
 STEP_DOCUMENTS = 16
 SLICE_DOCUMENTS = 8
 """Activations are kept in slices of documents of like length. A step joins slices at random."""
-TOKEN_BUDGET = {"cpu": 160_000, "cuda": 2_000_000}
+TOKEN_BUDGET = {"cpu": 110_000, "cuda": 2_000_000}
 """How much text is trained on. The most judged documents come first."""
 
 

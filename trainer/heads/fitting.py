@@ -18,8 +18,9 @@ SEARCH_GROWTH = 1.25
 """All members compete again when the judgments have grown by this factor; in between, the winners refit."""
 SMALLEST_SHARE = 0.03
 HALF_TRUST_IN_DEEP = 100
-HALF_TRUST = 30
-"""The number of judgments at which the members count half of what they finally will."""
+HALF_TRUST, PLAIN_VIEW_FADES = 30, 400
+"""In judgments: when the members get half their weight, and when they start to crowd out the plain view,
+which carries the other aspects too."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def _conclude(members: list[Member], fits: dict[int, Fit], pool: Pool, problem: 
         placed = member.place(member.positions(pool.views[member.view][problem.documents]))
         ideal += share * ideal_answers(member, problem.gather(placed))
     problem.fit_habits(ideal)
-    trust = len(problem) / (len(problem) + HALF_TRUST)
+    trust = len(problem) / (len(problem) + HALF_TRUST) * max(1, len(problem) / PLAIN_VIEW_FADES)
     return [
         replace(fits[index].member if index in fits else member, share=trust * shares.get(index, 0.0))
         for index, member in enumerate(members)

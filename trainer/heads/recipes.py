@@ -38,6 +38,7 @@ class Recipe:
 
 
 def recipes(pool: Pool) -> list[Recipe]:
+    is_large = len(pool) >= 1000
     return [
         recipe
         for view in pool.views
@@ -47,6 +48,7 @@ def recipes(pool: Pool) -> list[Recipe]:
             Recipe("classes", view, 6, 0.1),
             Recipe("classes", view, 12, 0.05, clustered=True),
             *([Recipe("classes", view, 20, 0.05, clustered=True)] if view != "gated" else []),
+            *([Recipe("classes", view, 40, 0.05, clustered=True)] if view == "whole" and is_large else []),
             Recipe("scale", view, 1, 0.05),
             Recipe("space", view, 6, 1.5),
         ]

@@ -8,7 +8,7 @@ from trainer.heads.problem import Problem, minimise
 from trainer.inference.head import Head, Member
 from trainer.triplets import Triplets
 
-TARGET_WIDTH = 20
+TARGET_WIDTH = 32
 DOUBT = 0.1
 """The head has been fitted to these documents, so it is this much less sure of them than it says."""
 
