@@ -1,0 +1,7 @@
+# docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
+services:
+  heavy-worker:
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
