@@ -7,7 +7,11 @@ from benchmarks.corpora import DESCRIPTIONS, load_trial
 from benchmarks.peer import Tuning, run_peer
 from benchmarks.results import recalled, remembered
 
-BACKBONES = {"minilm": "sentence-transformers/all-MiniLM-L6-v2", "e5": "intfloat/e5-small-v2"}
+BACKBONES = {
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "e5": "intfloat/e5-small-v2",
+    "e5-base": "intfloat/e5-base-v2",
+}
 GRID = [
     Tuning(0.5, 1e-4, 3),
     Tuning(1.0, 1e-4, 3),
