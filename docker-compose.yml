@@ -1,5 +1,4 @@
 # A team's installation. docs/deployment.md says what to put in `.env`.
-name: aspectwise
 
 x-aspectwise: &aspectwise
   build: .
