@@ -2,7 +2,7 @@
 
 from annotator.store.operations import Job
 from annotator.store.studies import Study
-from annotator.study.jobs import request_job
+from annotator.study.jobs import cancel_job, recent_jobs, request_job
 from annotator.study.judgments import last_judgment_id
 from annotator.study.versions import find_release, make_release, require_live_version, roll_back
 from annotator.workspace import Workspace
@@ -46,8 +46,12 @@ def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:
 
 
 def request_rollback(workspace: Workspace, study: Study, number: int) -> None:
-    """An older trunk may not have read the documents that were added since, so a job sees to them."""
     before = require_live_version(workspace, study)
     roll_back(workspace, study, number)
+    # A retrain that was told to go live whatever happens would undo it.
+    for job in recent_jobs(workspace, study, kind="deep"):
+        if job.options.get("publish"):
+            cancel_job(workspace, job)
+    # An older trunk may not have read the documents that were added since.
     if require_live_version(workspace, study).trunk_id != before.trunk_id:
         request_job(workspace, study, "prepare")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Row
+from sqlalchemy import Row, select
 
 from annotator.store.ledger import Judgment, Question
-from annotator.store.studies import Annotator, Aspect, Document, Study
+from annotator.store.studies import Annotator, Aspect, Document, Exclusion, Study
 from annotator.study.documents import documents_by_id
 from annotator.study.judgments import current
 from annotator.study.models import head_and_pool, pool_documents
@@ -52,7 +52,10 @@ def disagreements(
     start: int,
     count: int,
 ) -> list[Reviewed]:
-    """Judgments that picked the side which the model puts further away, by the widest margin first."""
+    """Judgments that picked the side which the model puts further away, by the widest margin first.
+
+    They are one annotator's, or else those of all who are not excluded.
+    """
     rows = _rows(workspace, aspects, annotator, 0, SEARCHED_JUDGMENTS)
     leads = _leads(workspace, study, rows)
     against = [row for row in rows if leads.get(row.id, 0) * DIRECTIONS.get(row.answer, 0) < 0]
@@ -71,6 +74,9 @@ def _rows(
     )
     if annotator is not None:
         query = query.where(Annotator.name == annotator.replace("\0", ""))
+    else:
+        excluded = select(Exclusion.annotator_id).filter_by(study_id=aspects[0].study_id)
+        query = query.where(Annotator.id.not_in(excluded))
     with workspace.read() as session:
         return session.execute(query.order_by(Judgment.id.desc()).offset(start).limit(count)).all()
 

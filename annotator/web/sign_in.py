@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from flask_limiter import Limiter
 from flask_limiter.util import get_remote_address
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
+from werkzeug.urls import iri_to_uri
 
 from annotator.store.operations import Admin
 from annotator.study.access import admin_with
@@ -75,7 +76,7 @@ def _require_sign_in() -> ResponseReturnValue | None:
         return None
     if current_user.is_authenticated:
         return None
-    wanted = request.url if request.method == "GET" and request.path != "/" else None
+    wanted = iri_to_uri(request.url) if request.method == "GET" and request.path != "/" else None
     return redirect(url_for("sign_in.form", next=wanted and own_page(wanted)))
 
 

@@ -4,9 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
+JITTER = 1e-4
+
 
 def flatten(vectors: NDArray) -> NDArray:
     """(N, width) to (N, 2) in the unit square, by t-SNE. It keeps neighbours, and not long distances."""
+    # On vectors that are all the same, scikit-learn's t-SNE crashes the process.
+    vectors = vectors + np.random.default_rng(0).normal(0, JITTER, vectors.shape)
     # Half the usual steps and a coarser tree: a page is waiting, and the picture hardly differs.
     perplexity = min(30, max(1, (len(vectors) - 1) / 3))
     places = TSNE(perplexity=perplexity, max_iter=500, angle=0.8, random_state=0).fit_transform(vectors)
