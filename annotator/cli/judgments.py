@@ -53,17 +53,63 @@ def import_(workspace: Workspace, study: Study, file: Path, as_json: bool) -> No
     if as_json:
         return print_json(found)
     blank = f", and {found.unanswered:,} rows have no answer" if found.unanswered else ""
-    return say(f"Added {found.added:,} judgments; {found.already_known:,} were already known{blank}.")
+    derived = f" {found.derived:,} derived triplets were passed over." if found.derived else ""
+    return say(
+        f"Added {found.added:,} judgments; {found.already_known:,} were already known{blank}.{derived}"
+    )
 
 
 @judgments.command()
 @options.with_study
 @click.argument("file", type=options.OUTPUT)
-def export(workspace: Workspace, study: Study, file: Path) -> None:
+@click.option("--derived", is_flag=True, help="Include derived triplets. An import passes over them.")
+def export(workspace: Workspace, study: Study, file: Path, derived: bool) -> None:
     """Write the current judgments as CSV, TSV or JSON Lines."""
     from annotator.study.judgment_files import export_judgments
 
-    say(f"Wrote {export_judgments(workspace, study, file):,} judgments to {file}.")
+    count = export_judgments(workspace, study, file, derived)
+    say(f"Wrote {count:,} judgments{' and derived triplets' if derived else ''} to {file}.")
 
 
-COMMANDS = [questions, judgments]
+@click.command()
+@options.with_study
+@click.option("--labels", multiple=True, metavar="[ASPECT=]COLUMN", help="Classes, or ratings from 1 to 5.")
+@click.option("--summaries", multiple=True, metavar="[ASPECT=]COLUMN", help="Texts on one aspect each.")
+@click.option("--aspect", help="The aspect of a bare COLUMN. By default, the one of the same name.")
+@click.option("--group", metavar="COLUMN", help="With --summaries: marks documents alike in every aspect.")
+@click.option("--count", type=click.IntRange(1, 100_000), default=2000, show_default=True, help="An aspect.")
+@options.as_json
+def derive(
+    workspace: Workspace,
+    study: Study,
+    labels: tuple[str, ...],
+    summaries: tuple[str, ...],
+    aspect: str | None,
+    group: str | None,
+    count: int,
+    as_json: bool,
+) -> None:
+    """Derive triplets from columns of STUDY's file, as a warm start. They never count as judgments.
+
+    A second run adds nothing, unless --count is higher. Give all aspects' summaries in one run: each aspect
+    then learns to ignore the others.
+    """
+    if bool(labels) == bool(summaries):
+        raise click.UsageError("Give either --labels or --summaries.")
+    if group and labels:
+        raise click.UsageError("--group goes with --summaries.")
+    from annotator.study.columns import parse_columns
+    from annotator.study.deriving import derive_from_labels, derive_from_summaries
+
+    columns = parse_columns(study, labels or summaries, aspect)
+    if labels:
+        results = derive_from_labels(workspace, study, columns, count)
+    else:
+        results = derive_from_summaries(workspace, study, columns, count, group)
+    if as_json:
+        return print_json({"derived": results})
+    lines = (f'{r.aspect}: added {r.added:,} triplets; "{r.annotator}" now has {r.total:,}.' for r in results)
+    return say("\n".join(lines))
+
+
+COMMANDS = [questions, judgments, derive]

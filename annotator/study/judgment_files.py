@@ -15,7 +15,7 @@ from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.studies import Annotator, Aspect, Document, Study, Wording
 from annotator.study.annotators import check_annotator_name
 from annotator.study.documents import chunks, note_corpus_change
-from annotator.study.judgments import current
+from annotator.study.judgments import DERIVED, current
 from annotator.study.recording import Reply, check_answer, record
 from annotator.study.screens import Draft, Stream, write_screens
 from annotator.study.studies import find_aspect
@@ -36,24 +36,29 @@ class Imported:
     added: int
     already_known: int
     unanswered: int
+    derived: int = 0
+    """Rows of derived triplets, which are passed over."""
 
 
 def import_judgments(workspace: Workspace, study: Study, path: Path) -> Imported:
     """All rows or none. A second import of the same file adds nothing."""
     table = read_table(path)
     with naming_file(path), workspace.write(study) as session:
-        columns = {name: table.find(name) for name in READ}
+        columns = {name: table.find(name) for name in (*READ, "source")}
         columns["question"] = columns["question"] or table.find("id")
         if table.rows:
             for name in ["answer"] if columns["question"] else ["answer", "aspect", *SIDES]:
                 table.column(name)
         matcher = _Matcher(session, study)
         wanted: dict[tuple[Triple, int, str], str] = {}
-        unanswered = 0
+        unanswered = derived = 0
         for row in table.rows:
             cells = {name: row.cells[column].strip() if column else "" for name, column in columns.items()}
             if not cells["answer"]:
                 unanswered += 1
+                continue
+            if cells["source"].casefold() == DERIVED or cells["annotator"].startswith(f"{DERIVED}:"):
+                derived += 1
                 continue
             with _naming_row(row.number):
                 annotator = check_annotator_name(cells["annotator"] or UNNAMED)
@@ -63,11 +68,14 @@ def import_judgments(workspace: Workspace, study: Study, path: Path) -> Imported
             Reply(matcher.asked[triple][nth], name, answer) for (triple, nth, name), answer in wanted.items()
         ]
         added = record(session, replies, "file")
-    return Imported(added, len(table.rows) - unanswered - added, unanswered)
+    return Imported(added, len(table.rows) - unanswered - derived - added, unanswered, derived)
 
 
-def export_judgments(workspace: Workspace, study: Study, path: Path) -> int:
-    """Current answers, in a form that `import_judgments` reads into any study with these documents."""
+def export_judgments(workspace: Workspace, study: Study, path: Path, derived: bool = False) -> int:
+    """Current answers, in a form that `import_judgments` reads into any study with these documents.
+
+    Derived triplets are written only if asked for, and no import takes them.
+    """
     sides = [aliased(Document) for _ in SIDES]
     query = current(Question.key, Aspect.name, *(side.key for side in sides), Judgment.answer, Annotator.name)
     query = query.add_columns(Judgment.source, Question.purpose, Judgment.created_at, Judgment.seconds)
@@ -80,6 +88,8 @@ def export_judgments(workspace: Workspace, study: Study, path: Path) -> int:
     query = query.join(Annotator, Annotator.id == Judgment.annotator_id).join(
         Screen, Screen.id == Question.screen_id
     )
+    if not derived:
+        query = query.where(Judgment.source != DERIVED)
     with workspace.read() as session:
         found = session.execute(query.where(Aspect.study_id == study.id).order_by(Judgment.id))
         rows = (dict(zip(WRITTEN, row, strict=True)) for row in found)
@@ -91,16 +101,14 @@ class _Matcher:
 
     def __init__(self, session: Session, study: Study) -> None:
         self.session, self.study = session, study
-        self.documents = dict(
-            session.execute(select(Document.key, Document.id).filter_by(study_id=study.id)).all()
-        )
+        documents = select(Document.key, Document.id).filter_by(study_id=study.id)
+        self.documents = dict(session.execute(documents.where(Document.role != "summary")).all())
         self.asked: dict[Triple, list[Question]] = defaultdict(list)
         self.places: dict[str, tuple[Triple, int]] = {}
         self.needed: Counter[Triple] = Counter()
         self.seen: Counter[tuple[Triple, str]] = Counter()
-        for question in session.scalars(
-            select(Question).join(Aspect).filter_by(study_id=study.id).order_by(Question.id)
-        ):
+        questions = select(Question).join(Aspect).filter_by(study_id=study.id).order_by(Question.id)
+        for question in session.scalars(questions.where(Question.purpose != DERIVED)):
             self._index(question)
 
     def match(self, cells: dict[str, str], annotator: str) -> tuple[Triple, int]:

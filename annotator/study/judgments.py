@@ -13,6 +13,8 @@ from annotator.store.studies import Aspect, Exclusion
 from trainer.triplets import Answer, Triplets
 
 ANSWER_CODES = {answer.name.lower(): answer.value for answer in Answer}
+DERIVED = "derived"
+"""The purpose and the source of triplets that come from a column, and are nobody's judgments."""
 _later = aliased(Judgment)
 
 
@@ -38,6 +40,7 @@ class Evidence:
     triplets: Triplets
     ids: NDArray[np.int64]
     is_check: NDArray[np.bool_]
+    is_derived: NDArray[np.bool_]
 
     @property
     def training(self) -> Triplets:
@@ -57,6 +60,7 @@ def evidence_of(session: Session, aspect: Aspect, rows: Mapping[int, int]) -> Ev
             Question.anchor_id, Question.left_id, Question.right_id, Judgment.answer, Judgment.annotator_id
         )
         .add_columns(Screen.layout == "best-worst", Judgment.id, Question.purpose == "check")
+        .add_columns(Judgment.source == DERIVED)
         .join(Screen, Screen.id == Question.screen_id)
         .where(
             Judgment.aspect_id == aspect.id, Judgment.answer != "skip", Judgment.annotator_id.not_in(excluded)
@@ -70,5 +74,7 @@ def evidence_of(session: Session, aspect: Aspect, rows: Mapping[int, int]) -> Ev
             if anchor in rows and left in rows and right in rows
         ],
         np.int64,
-    ).reshape(-1, 8)
-    return Evidence(Triplets.of(table[:, :3], *table[:, 3:6].T), table[:, 6], table[:, 7].astype(bool))
+    ).reshape(-1, 9)
+    answers, annotators, is_best_worst, ids, is_check, is_derived = table[:, 3:].T
+    triplets = Triplets.of(table[:, :3], answers, annotators, forced=is_best_worst | is_derived)
+    return Evidence(triplets, ids, is_check.astype(bool), is_derived.astype(bool))
