@@ -25,6 +25,8 @@ class Settings(BaseSettings):
     admin_password: SecretStr = SecretStr("")
 
     backbone: str = "intfloat/e5-small-v2"
+    word_vectors: Path | None = None
+    """A word2vec or GloVe file for the encoders that read words. Without one, they train their own."""
     auto_deep_minutes: float = 20
     """A deep retrain starts by itself only if it should take less than this; 0 switches that off."""
 

@@ -36,11 +36,11 @@ def lesson_of(workspace: Workspace, study: Study, version: Version) -> Lesson:
         for aspect in study.aspects:
             triplets = evidence_of(session, aspect, documents.rows).training
             head, pool = head_and_pool(workspace, study, version, aspect)
-            usable = triplets[~documents.is_check[triplets.documents].any(1)]
+            usable = triplets[np.flatnonzero(~documents.is_check[triplets.documents].any(1))]
             if len(usable):
                 targets = settle(head, pool, triplets)[torch.from_numpy(rows)]
                 renumbered = replace(usable, documents=positions[usable.documents])
-                aspects.append(AspectLesson(str(aspect.id), renumbered, targets))
+                aspects.append(AspectLesson(str(aspect.id), renumbered, targets, aspect.description))
                 lenses.append(head.lens)
     if not aspects:
         raise ConflictError("A deep retrain learns from judgments, and the study has none yet.")
@@ -50,7 +50,10 @@ def lesson_of(workspace: Workspace, study: Study, version: Version) -> Lesson:
         " ".join(text[start:end] for start, end in kept) or text
         for text, kept in zip(texts, spans, strict=True)
     ]
-    return Lesson(texts, excerpts, aspects, study.backbone, study.seed)
+    summaries = frozenset(np.flatnonzero(documents.roles[rows] == "summary").tolist())
+    return Lesson(
+        texts, excerpts, aspects, study.backbone, study.seed, summaries, workspace.settings.word_vectors
+    )
 
 
 def resumed(lesson: Lesson, version: Version, workshop: Path) -> Lesson:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 DEFAULT_ENCODER = "transformer"
 ENCODERS = {
     "transformer": "trainer.encoders.transformer",
+    "gated-cnn": "trainer.encoders.gated_cnn",
+    "ordered": "trainer.encoders.ordered",
+    "ordered-orthogonal": "trainer.encoders.ordered_orthogonal",
 }
 
 

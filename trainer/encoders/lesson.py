@@ -1,7 +1,9 @@
 """All that an encoder is given to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from trainer.triplets import Triplets
@@ -13,8 +15,9 @@ class AspectLesson:
     """Names the block that the trunk learns for this aspect."""
     triplets: Triplets
     """Indices are into the lesson's texts."""
-    targets: Tensor
-    """(N, width) each text's settled position."""
+    targets: Tensor = field(default_factory=lambda: torch.zeros(0, 0))
+    """(N, width) each text's settled position. The papers' models learn from the triplets alone."""
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,15 @@ class Lesson:
     aspects: list[AspectLesson]
     backbone: str
     seed: int
+    summaries: frozenset[int] = frozenset()
+    """Which texts are summaries of others."""
+    word_vectors: Path | None = None
+    """A word2vec or GloVe file to start from; without one, word vectors are trained on the documents."""
+
+    @property
+    def documents(self) -> list[str]:
+        """The texts without the summaries, whose repeats would make a rare word look common."""
+        return [text for row, text in enumerate(self.texts) if row not in self.summaries]
 
     @property
     def judgments(self) -> int:

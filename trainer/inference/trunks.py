@@ -3,10 +3,13 @@
 import json
 from pathlib import Path
 
+from .gated_cnn import GatedCnn
+from .ordered import Ordered, OrderedOrthogonal
 from .transformer import TransformerTrunk
 from .trunk import Trunk
 
-TRUNKS: dict[str, type[Trunk]] = {kind.name: kind for kind in [TransformerTrunk]}
+KINDS: list[type[Trunk]] = [TransformerTrunk, GatedCnn, Ordered, OrderedOrthogonal]
+TRUNKS = {kind.name: kind for kind in KINDS}
 FORMAT = 1
 
 
