@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from annotator.workspace import Workspace
     from trainer.reporting import Report
 
+joined = click.option("--join", is_flag=True, help='Add the concatenation of the aspects, as "all+aspects".')
+
 
 @click.command()
 @options.with_study
@@ -79,8 +81,9 @@ def rank(workspace: Workspace, study: Study, like: str, unlike: str, weights: st
 @click.argument("out", type=options.OUTPUT)
 @options.columns
 @options.release
+@joined
 def encode(
-    workspace: Workspace, study: Study, file: Path, out: Path, number: int | None, **columns: Any
+    workspace: Workspace, study: Study, file: Path, out: Path, number: int | None, join: bool, **columns: Any
 ) -> None:
     """Write OUT.npz: an array for each aspect, with a row for each row of FILE. Cosine compares them."""
     from annotator.corpus import read_texts
@@ -90,9 +93,8 @@ def encode(
 
     with progress() as report:
         release = _release(workspace, study, number, report)
-        vectors.write_npz(
-            out, vectors.encode(workspace, study, release.version, texts, report), study, release
-        )
+        arrays = vectors.encode(workspace, study, release.version, texts, report)
+        vectors.write_npz(out, vectors.with_joined(arrays) if join else arrays, study, release)
     say(f"Wrote {len(texts):,} rows from release {release.number} to {out}.")
 
 
@@ -100,13 +102,14 @@ def encode(
 @options.with_study
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @options.release
-def export(workspace: Workspace, study: Study, folder: Path, number: int | None) -> None:
+@joined
+def export(workspace: Workspace, study: Study, folder: Path, number: int | None, join: bool) -> None:
     """Make a release, and write each aspect's encoder to DIR/<aspect>/ for sentence-transformers."""
     from annotator.study.exporting import export_release
 
     with progress() as report:
         release = _release(workspace, study, number, report)
-        written = export_release(workspace, study, release, folder)
+        written = export_release(workspace, study, release, folder, join)
     say(f"Wrote release {release.number} to {', '.join(map(str, written))}.")
 
 

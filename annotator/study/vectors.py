@@ -16,6 +16,7 @@ from annotator.study.documents import chunks
 from annotator.study.models import head_of, trunk_of
 from annotator.study.versions import head_records
 from annotator.workspace import Workspace
+from trainer.inference.joining import JOINED, join
 from trainer.reporting import Report, silent
 
 
@@ -38,6 +39,11 @@ def encode(
             parts[name].append(head(features).numpy())
     order = np.array([rows[text] for text in texts], np.int64)
     return {name: np.concatenate(parts.pop(name))[order] for name in heads}
+
+
+def with_joined(vectors: dict[str, NDArray]) -> dict[str, NDArray]:
+    """The aspects' vectors, and then their concatenation."""
+    return vectors | {JOINED: join(list(vectors.values()))}
 
 
 def write_npz(path: Path, vectors: dict[str, NDArray[np.float32]], study: Study, release: Release) -> None:

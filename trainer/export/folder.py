@@ -2,21 +2,22 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import trainer.inference
 from trainer.inference.head import Head
+from trainer.inference.joining import save_heads
 
 MODULES = [{"idx": 0, "name": "0", "path": "", "type": "module.AspectEncoder"}]
 
 
-def write_encoder(trunk_folder: Path, head: Head, card: str, folder: Path) -> None:
-    """`folder` must not exist yet. What the head knows about annotators is left out."""
+def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, folder: Path) -> None:
+    """`folder` must not exist yet. Several heads are joined. What they know of annotators is left out."""
     shutil.copytree(trunk_folder, folder / "trunk")
-    replace(head, members=[member for member in head.members if member.share], notes={}).save(
-        folder / "head.safetensors"
-    )
+    heads = [head] if isinstance(head, Head) else head
+    save_heads([replace(h, members=[m for m in h.members if m.share], notes={}) for h in heads], folder)
     for source in Path(trainer.inference.__file__).parent.glob("[!_]*.py"):
         shutil.copyfile(source, folder / source.name)
     (folder / "modules.json").write_text(json.dumps(MODULES))

@@ -1,11 +1,14 @@
-"""A trunk and one head as a sentence-transformers module."""
+"""A trunk and one head, or several joined, as a sentence-transformers module."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import torch
 from sentence_transformers.base.modules import InputModule
 
 from .head import Head
+from .joining import join, load_heads, save_heads
 from .trunk import Trunk
 from .trunks import load_trunk, save_trunk
 
@@ -13,26 +16,29 @@ HUB_OPTIONS = ("subfolder", "token", "cache_folder", "revision", "local_files_on
 
 
 class AspectEncoder(InputModule):
-    def __init__(self, trunk: Trunk, head: Head) -> None:
+    def __init__(self, trunk: Trunk, *heads: Head) -> None:
         super().__init__()
-        self.trunk, self.head = trunk, head
+        self.trunk, self.heads = trunk, heads
 
     def preprocess(self, inputs: list[str], prompt: str | None = None, **options: Any) -> dict[str, Any]:
         return {"texts": [(prompt or "") + text for text in inputs]}
 
     def forward(self, features: dict[str, Any], **options: Any) -> dict[str, Any]:
-        vectors = self.head(self.trunk.features(features["texts"]))
-        return features | {"sentence_embedding": vectors.to(self.trunk.device)}
+        return features | {"sentence_embedding": self._vectors(features["texts"]).to(self.trunk.device)}
+
+    def _vectors(self, texts: Sequence[str]) -> torch.Tensor:
+        features = self.trunk.features(texts)
+        return torch.from_numpy(join([head(features).numpy() for head in self.heads]))
 
     def get_embedding_dimension(self) -> int:
-        return self.head(self.trunk.features([""])).shape[1]
+        return self._vectors([""]).shape[1]
 
     def save(self, output_path: str, *arguments: Any, **options: Any) -> None:
         save_trunk(self.trunk, Path(output_path) / "trunk")
-        self.head.save(Path(output_path) / "head.safetensors")
+        save_heads(self.heads, Path(output_path))
 
     @classmethod
     def load(cls, model_name_or_path: str, **options: Any) -> Self:
         hub = {name: options[name] for name in HUB_OPTIONS if name in options}
         folder = Path(cls.load_dir_path(model_name_or_path, **hub))
-        return cls(load_trunk(folder / "trunk"), Head.load(folder / "head.safetensors"))
+        return cls(load_trunk(folder / "trunk"), *load_heads(folder))
