@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from annotator.cli import options
-from annotator.cli.output import agreement, print_json, print_table, progress, say
+from annotator.cli.evaluation import print_highlights, print_scores, print_top_words
+from annotator.cli.output import print_json, print_table, progress, say
+from annotator.cli.vectors import joined
+from trainer.baselines import BASELINES, QUICK_BASELINES
 from trainer.encoders import ENCODERS
 
 if TYPE_CHECKING:
     from annotator.store.studies import Study
     from annotator.workspace import Workspace
+
+word_vectors_file = click.option(
+    "--word-vectors",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A word2vec or GloVe file for a new model that reads words. By default, it trains its own.",
+)
 
 
 @click.command()
@@ -20,13 +30,21 @@ if TYPE_CHECKING:
 @click.option("--deep", is_flag=True, help="Retrain the trunk too. Run it again to resume after a kill.")
 @click.option("--encoder", type=click.Choice(list(ENCODERS)), help="The kind of trunk. Implies --deep.")
 @click.option("--publish", is_flag=True, help="Go live whatever the checks say, and lift a rollback.")
+@word_vectors_file
 @options.as_json
 def train(
-    workspace: Workspace, study: Study, deep: bool, encoder: str | None, publish: bool, as_json: bool
+    workspace: Workspace,
+    study: Study,
+    deep: bool,
+    encoder: str | None,
+    publish: bool,
+    word_vectors: Path | None,
+    as_json: bool,
 ) -> None:
     """Learn from STUDY's judgments."""
     from annotator.study.retraining import retrain
 
+    workspace.settings.word_vectors = word_vectors or workspace.settings.word_vectors
     with progress() as report:
         outcome = retrain(workspace, study, deep, encoder, publish, report)
     print_json(outcome) if as_json else say(str(outcome))
@@ -34,20 +52,50 @@ def train(
 
 @click.command()
 @options.with_study
+@click.option(
+    "--baseline",
+    "baselines",
+    type=click.Choice([*BASELINES, "all", "none"]),
+    multiple=True,
+    default=QUICK_BASELINES,
+    show_default=True,
+    help="Repeat for several.",
+)
+@click.option("--labels", multiple=True, metavar="[ASPECT=]COLUMN", help="Add retrieval AUC by these labels.")
+@click.option(
+    "--highlight", "keys", multiple=True, metavar="ID", help="Show a document's gates, word by word."
+)
+@joined
+@word_vectors_file
 @options.as_json
-def evaluate(workspace: Workspace, study: Study, as_json: bool) -> None:
-    """Show how well the model predicts judgments that it did not learn from."""
-    from annotator.study import evaluation
+def evaluate(
+    workspace: Workspace,
+    study: Study,
+    baselines: tuple[str, ...],
+    labels: tuple[str, ...],
+    keys: tuple[str, ...],
+    join: bool,
+    word_vectors: Path | None,
+    as_json: bool,
+) -> None:
+    """Compare the model with baselines, on judgments and documents that none of them learned from."""
+    from annotator.study import evaluation, gates
+    from annotator.study.columns import parse_columns
     from annotator.study.preparing import catch_up
 
+    workspace.settings.word_vectors = word_vectors or workspace.settings.word_vectors
+    names = [name for name in BASELINES if name in baselines or "all" in baselines]
+    columns = parse_columns(study, labels)
     with progress() as report:
-        scores = evaluation.evaluate(workspace, study, catch_up(workspace, study, report), report)
+        version = catch_up(workspace, study, report)
+        highlights = gates.highlights(workspace, study, version, keys)
+        scores = evaluation.evaluate(workspace, study, version, report, names, columns, join)
+        words = gates.top_words(workspace, study, version)
     if as_json:
-        return print_json({"scores": scores})
-    rows = [[s.aspect, s.model, agreement(s.checks), agreement(s.cross_validated)] for s in scores]
-    return print_table(
-        ["aspect", "model", "agrees with checks", "with other judgments, cross-validated"], rows
-    )
+        return print_json({"scores": scores, "top_words": words, "highlights": highlights})
+    print_scores(scores)
+    print_top_words(words)
+    return print_highlights(highlights)
 
 
 @click.command()
@@ -55,6 +103,7 @@ def evaluate(workspace: Workspace, study: Study, as_json: bool) -> None:
 @options.as_json
 def versions(workspace: Workspace, study: Study, as_json: bool) -> None:
     """List the versions that are kept."""
+    from annotator.study.head_evidence import learned_from
     from annotator.study.versions import head_records, list_releases, list_versions
 
     with workspace.read() as session:
@@ -66,7 +115,7 @@ def versions(workspace: Workspace, study: Study, as_json: bool) -> None:
                 "release": releases.get(version.id),
                 "kind": version.kind,
                 "encoder": version.trunk.encoder,
-                "judgments": sum(record.judgments for record in head_records(version).values()),
+                **learned_from(session, head_records(version))._asdict(),
                 "time": version.created_at.isoformat(timespec="seconds"),
                 "note": version.note,
             }

@@ -1,58 +1,83 @@
-"""How well a study's model predicts judgments that it did not learn from."""
+"""How a study's model and the baselines do on judgments and documents that they did not learn from."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
+from numpy.typing import NDArray
 
-from annotator.store.studies import Study
+from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
-from annotator.study.judgments import evidence_of
-from annotator.study.models import head_and_pool, pool_documents
-from annotator.study.vectors import aspects_of
+from annotator.study.contenders import Contender, baseline, live_model, untrained_backbone
+from annotator.study.exams import FOLDS, Exam, set_exam
+from annotator.study.vectors import aspects_of, with_joined
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
-from trainer.heads.fitting import fit_head
-from trainer.heads.pool import Pool
+from trainer.evaluation.retrieval import cross_auc, decorrelated_cross_auc
+from trainer.inference.joining import JOINED
 from trainer.reporting import Report, silent
-from trainer.triplets import Triplets
-
-FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Score:
+    """One model's vectors of one aspect. The joined ones are scored on all aspects' judgments."""
+
     aspect: str
     model: str
     checks: Agreement
     """On checks, which no model chose or learned from. This is the unbiased figure."""
     cross_validated: Agreement | None
-    """On the other judgments, each predicted without it. Chosen questions are harder than checks."""
+    """On people's other judgments, each predicted without it. Chosen questions are harder than checks."""
+    documents: int = 0
+    """How many unseen ones the AUCs rest on."""
+    auc: dict[str, float] = field(default_factory=dict)
+    """By the aspect whose labels are retrieved: a row of the cross-AUC matrix."""
+    decorrelated: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Likewise, where the two aspects' labels differ: with these vectors, and with that aspect's own."""
 
 
-def evaluate(workspace: Workspace, study: Study, version: Version, report: Report = silent) -> list[Score]:
-    documents, aspects = pool_documents(workspace, study, version.trunk), aspects_of(study, version)
-    untrained = documents.features().blocks["whole"].float().numpy()
-    scores = []
-    for number, aspect in enumerate(aspects):
-        report(number / len(aspects), f"Evaluating {aspect.name}")
-        head, pool = head_and_pool(workspace, study, version, aspect)
-        with workspace.read() as session:
-            evidence = evidence_of(session, aspect, documents.rows)
-        # A deep trunk has seen every judgment, so no fold is new to it.
-        folded = None if version.trunk.judgments else _cross_validated(pool, evidence.training)
-        live = model_agreement(head.embed(pool.views).numpy(), evidence.checks)
-        scores.append(Score(aspect.name, f"version {version.number}", live, folded))
-        before = [model_agreement(untrained, triplets) for triplets in (evidence.checks, evidence.training)]
-        scores.append(Score(aspect.name, "untrained backbone", *before))
-    return scores
+def evaluate(
+    workspace: Workspace,
+    study: Study,
+    version: Version,
+    report: Report = silent,
+    baselines: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
+    join: bool = False,
+) -> list[Score]:
+    """`labels` gives a column for some of the aspects' names. The scores come aspect by aspect."""
+    exam = set_exam(workspace, study, aspects_of(study, version), labels or {})
+    contenders = [live_model(workspace, study, version, exam), untrained_backbone(workspace, study, exam)]
+    contenders += [baseline(workspace, study, name, exam) for name in baselines]
+    scores: list[Score] = []
+    for number, contender in enumerate(contenders):
+        report(number / len(contenders), f"Evaluating {contender.name}")
+        scores += _scores(contender, exam, join)
+    order = [*(aspect.name for aspect in exam.evidence), JOINED]
+    return sorted(scores, key=lambda score: order.index(score.aspect))
 
 
-def _cross_validated(pool: Pool, triplets: Triplets) -> Agreement:
-    """Judgments on the same three documents share a fold."""
-    folds = np.sort(triplets.documents, axis=1) @ np.array([7919, 104729, 1299709]) % 1009 % FOLDS
-    total = Agreement()
-    for fold in np.unique(folds):
-        vectors = fit_head(pool, triplets[folds != fold]).embed(pool.views).numpy()
-        total += model_agreement(vectors, triplets[folds == fold])
-    return total
+def _scores(contender: Contender, exam: Exam, join: bool) -> Iterator[Score]:
+    def vectors(fold: int | None) -> dict[str, NDArray]:
+        found = contender.vectors(fold)
+        return with_joined(found) if join and len(found) == len(exam.evidence) else found
+
+    def aspects(name: str) -> list[Aspect]:
+        return [aspect for aspect in exam.evidence if name in (aspect.name, JOINED)]
+
+    final = vectors(None)
+    folded: dict[str, Agreement] = defaultdict(Agreement)
+    folds: Sequence[int | None] = [None] if contender.learning == "none" else range(FOLDS)
+    for fold in folds:
+        if contender.learning != "fixed" and any(len(exam.held_out(a, fold)) for a in exam.evidence):
+            for name, found in (final if fold is None else vectors(fold)).items():
+                for aspect in aspects(name):
+                    folded[name] += model_agreement(found, exam.held_out(aspect, fold))
+
+    unseen = {name: found[exam.unseen] for name, found in final.items()}
+    aucs, decorrelated = cross_auc(unseen, exam.classes), decorrelated_cross_auc(unseen, exam.classes)
+    for name, found in final.items():
+        checks = sum((model_agreement(found, exam.evidence[a].checks) for a in aspects(name)), Agreement())
+        validated = None if contender.learning == "fixed" else folded[name]
+        yield Score(name, contender.name, checks, validated, len(exam.unseen), aucs[name], decorrelated[name])

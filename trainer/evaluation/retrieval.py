@@ -1,6 +1,9 @@
-"""Retrieval AUC (Jain et al. 2018, §4.1.1)."""
+"""Retrieval AUC (Jain et al. 2018, §4.1.1), and its cross and decorrelated forms (§4.2.1)."""
 
-from collections.abc import Hashable, Sequence
+import math
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,26 +11,60 @@ from scipy.stats import rankdata
 
 from trainer.errors import InputError
 
+Classes = Sequence[Hashable | None]
 
-def retrieval_auc(vectors: NDArray, classes: Sequence[Hashable | None]) -> float:
+
+def check_classes(classes: Classes) -> None:
+    sizes = Counter(label for label in classes if label is not None)
+    if len(sizes) < 2 or max(sizes.values()) < 2:
+        raise InputError("Retrieval AUC needs two classes, and two documents in one of them.")
+
+
+def retrieval_auc(vectors: NDArray, classes: Classes, asked: NDArray | None = None) -> float:
     """The chance that a query is nearer to a document of its class than to one of another.
 
     It is averaged over the queries of each class, and then over the classes. Rows of `vectors` (N, width)
-    whose class is None take no part.
+    whose class is None take no part. `asked` (N,) marks the rows that are queries; by default all are.
     """
+    check_classes(classes)
     labelled = [row for row, label in enumerate(classes) if label is not None]
     codes = np.unique([str(classes[row]) for row in labelled], return_inverse=True)[1]
     sizes = np.bincount(codes)
-    if len(sizes) < 2 or sizes.max() < 2:
-        raise InputError("Retrieval AUC needs two classes, and two documents in one of them.")
     unit = vectors[labelled] / np.linalg.norm(vectors[labelled], axis=1, keepdims=True).clip(1e-12)
+    is_query = np.ones(len(labelled), bool) if asked is None else asked[labelled]
     means = []
     for code in np.flatnonzero(sizes > 1):
-        queries = np.flatnonzero(codes == code)
+        queries = np.flatnonzero((codes == code) & is_query)
+        if not len(queries):
+            continue
         similarities = unit[queries] @ unit.T
         similarities[np.arange(len(queries)), queries] = -np.inf
         # The query itself ranks lowest, at 0; the rest is the Mann-Whitney statistic.
-        ranks = (rankdata(similarities, axis=1) - 1)[:, queries].sum(1)
-        alike, others = len(queries) - 1, len(codes) - len(queries)
+        ranks = (rankdata(similarities, axis=1) - 1)[:, codes == code].sum(1)
+        alike, others = sizes[code] - 1, len(codes) - sizes[code]
         means.append((ranks.mean() - alike * (alike + 1) / 2) / (alike * others))
-    return float(np.mean(means))
+    return float(np.mean(means)) if means else math.nan
+
+
+def cross_auc(vectors: Mapping[str, NDArray], classes: Mapping[str, Classes]) -> dict[str, dict[str, float]]:
+    """Tables 6 and 11: each aspect's vectors (a row), scored by each aspect's classes (a column)."""
+    return {row: {name: retrieval_auc(vectors[row], classes[name]) for name in classes} for row in vectors}
+
+
+def decorrelated_cross_auc(
+    vectors: Mapping[str, NDArray], classes: Mapping[str, Classes]
+) -> dict[str, dict[str, tuple[float, float]]]:
+    """Table 7: the AUC by the column's classes, with the row's vectors and with the column's.
+
+    The queries are the documents whose classes in the two aspects differ, and each ranks all documents.
+    There is no cell for two aspects that have no class in common, or no such query.
+    """
+    matrix: dict[str, dict[str, tuple[float, float]]] = {row: {} for row in vectors}
+    for row, column in permutations([name for name in vectors if name in classes], 2):
+        if (set(classes[row]) & set(classes[column])) - {None}:
+            pairs = zip(classes[row], classes[column], strict=True)
+            differs = np.array([other not in (None, own) for other, own in pairs])
+            across, own = (retrieval_auc(vectors[name], classes[column], differs) for name in (row, column))
+            if not math.isnan(own):
+                matrix[row][column] = across, own
+    return matrix

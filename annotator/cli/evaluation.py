@@ -1,0 +1,48 @@
+"""How `evaluate` shows its results."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from annotator.cli.output import agreement, print_table, say
+
+if TYPE_CHECKING:
+    from annotator.study.evaluation import Score
+    from annotator.study.gates import Highlight
+
+
+def print_scores(scores: Sequence[Score]) -> None:
+    rows = [[s.aspect, s.model, agreement(s.checks), agreement(s.cross_validated)] for s in scores]
+    print_table(["aspect", "model", "agrees with checks", "with other judgments, cross-validated"], rows)
+    if not (labels := list(scores[0].auc)):
+        return
+    say(f"\nRetrieval AUC on {scores[0].documents:,} unseen documents, by the labels of each aspect")
+    rows = [[s.aspect, s.model, *(f"{s.auc[name]:.3f}" for name in labels)] for s in scores]
+    print_table(["aspect", "model", *labels], rows)
+    if decorrelated := [score for score in scores if score.decorrelated]:
+        say("\nWhere two aspects' labels differ: AUC by the column's, with the row's / the column's vectors")
+        rows = [
+            [s.aspect, s.model, *(_pair(s.decorrelated.get(name)) for name in labels)] for s in decorrelated
+        ]
+        print_table(["aspect", "model", *labels], rows)
+
+
+def print_top_words(words: Mapping[str, Sequence[str]]) -> None:
+    say("")
+    print_table(
+        ["aspect", "top gated words"], [[name, ", ".join(top) or None] for name, top in words.items()]
+    )
+
+
+def print_highlights(highlights: Sequence[Highlight]) -> None:
+    """Words in the upper half of the document's range of gates are put in brackets."""
+    for highlight in highlights:
+        gates = [word.gate for word in highlight.words]
+        middle = (min(gates, default=0) + max(gates, default=0)) / 2
+        marked = " ".join(f"[{word.text}]" if word.gate > middle else word.text for word in highlight.words)
+        say(f"\n{highlight.document}, {highlight.aspect}: {marked.replace('] [', ' ')}")
+
+
+def _pair(aucs: tuple[float, float] | None) -> str | None:
+    return f"{aucs[0]:.2f} / {aucs[1]:.2f}" if aucs else None

@@ -1,0 +1,84 @@
+"""The models that an evaluation compares, each as vectors for an exam's documents."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from annotator.store.studies import Study
+from annotator.store.versions import TrunkRecord, Version
+from annotator.study.caching import cached_features
+from annotator.study.exams import Exam
+from annotator.study.models import head_of
+from annotator.workspace import Workspace
+from trainer.baselines import check_baseline, fit_baseline
+from trainer.encoders import DEFAULT_ENCODER
+from trainer.errors import ConflictError
+from trainer.heads.fitting import fit_head
+from trainer.heads.pool import Pool
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    vectors: Callable[[int | None], dict[str, NDArray]]
+    """Unit vectors by aspect name, learned without one fold of the triplets, or from all of them."""
+    learning: Literal["none", "repeatable", "fixed"]
+    """Whether it learns from triplets, and if so whether it can do that again without a fold."""
+
+
+def live_model(workspace: Workspace, study: Study, version: Version, exam: Exam) -> Contender:
+    features = cached_features(
+        workspace, study, version.trunk, [document.text for document in exam.documents]
+    )
+    heads = {aspect: head_of(workspace, study, version, aspect) for aspect in exam.evidence}
+    pools = {aspect: Pool.through(head.lens, features) for aspect, head in heads.items()}
+
+    def vectors(fold: int | None) -> dict[str, NDArray]:
+        fitted = heads if fold is None else {a: fit_head(pools[a], exam.training(a, fold)) for a in heads}
+        return {aspect.name: head.embed(pools[aspect].views).numpy() for aspect, head in fitted.items()}
+
+    # A deep trunk has seen every judgment, so no fold is new to it.
+    return Contender(
+        f"version {version.number}", vectors, "fixed" if version.trunk.judgments else "repeatable"
+    )
+
+
+def untrained_backbone(workspace: Workspace, study: Study, exam: Exam) -> Contender:
+    @cache
+    def whole() -> NDArray:
+        texts = [document.text for document in exam.documents]
+        # A deep retrain leaves the backbone's own vectors as they are, so any trunk of this kind has them.
+        query = select(TrunkRecord).join(Version).where(TrunkRecord.study_id == study.id)
+        with workspace.read() as session:
+            record = session.scalar(
+                query.where(TrunkRecord.encoder == DEFAULT_ENCODER).order_by(Version.id.desc())
+            )
+        if record:
+            return cached_features(workspace, study, record, texts).blocks["whole"].float().numpy()
+        from trainer.encoders.stock import stock_trunk
+
+        trunk = stock_trunk(study.backbone, texts)
+        with trunk.accelerated():
+            return trunk.features(texts).blocks["whole"].numpy()
+
+    return Contender(
+        "untrained backbone", lambda _: {aspect.name: whole() for aspect in exam.evidence}, "none"
+    )
+
+
+def baseline(workspace: Workspace, study: Study, name: str, exam: Exam) -> Contender:
+    names = {str(aspect.id): aspect.name for aspect in exam.evidence}
+
+    def vectors(fold: int | None) -> dict[str, NDArray]:
+        # With too few documents or answers for it, a baseline has no vectors and so no score.
+        with suppress(ConflictError):
+            embed = fit_baseline(name, exam.lesson(workspace, study, fold))
+            return {names[key]: found for key, found in embed([d.text for d in exam.documents]).items()}
+        return {}
+
+    return Contender(name, vectors, "repeatable" if check_baseline(name).learns_from_triplets else "none")

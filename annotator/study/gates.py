@@ -1,0 +1,56 @@
+"""The words that a study's model attends to in each aspect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from annotator.store.studies import Document, Study
+from annotator.store.versions import Version
+from annotator.study.caching import cached_features
+from annotator.study.documents import find_documents
+from annotator.study.models import head_of, trunk_of
+from annotator.study.vectors import aspects_of
+from annotator.workspace import Workspace
+from trainer.evaluation.gates import GatedWord, gated_words, most_gated, sentence_gates
+from trainer.inference.word_trunk import WordTrunk
+
+SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Highlight:
+    document: str
+    aspect: str
+    words: list[GatedWord]
+
+
+def top_words(workspace: Workspace, study: Study, version: Version) -> dict[str, list[str]]:
+    query = select(Document.text).filter_by(study_id=study.id).where(Document.role.in_(["pool", "check"]))
+    with workspace.read() as session:
+        texts = session.scalars(query.order_by(Document.text_hash).limit(SAMPLE)).all()
+    return {name: most_gated(found) for name, found in _gated(workspace, study, version, texts).items()}
+
+
+def highlights(workspace: Workspace, study: Study, version: Version, keys: Sequence[str]) -> list[Highlight]:
+    with workspace.read() as session:
+        texts = [document.text for document in find_documents(session, study, keys)]
+    gated = _gated(workspace, study, version, texts) if texts else {}
+    return [Highlight(key, name, gated[name][row]) for row, key in enumerate(keys) for name in gated]
+
+
+def _gated(
+    workspace: Workspace, study: Study, version: Version, texts: Sequence[str]
+) -> dict[str, list[list[GatedWord]]]:
+    """By aspect name. A trunk that reads words has gates only for the aspects that it was trained on."""
+    features, aspects = cached_features(workspace, study, version.trunk, texts), aspects_of(study, version)
+    if len(features.sentences):
+        lenses = {aspect.name: head_of(workspace, study, version, aspect).lens for aspect in aspects}
+        gates = {name: sentence_gates(texts, features, lens) for name, lens in lenses.items()}
+    elif isinstance(trunk := trunk_of(workspace, study, version.trunk), WordTrunk):
+        by_text = trunk.gates(texts)
+        columns = {a.name: trunk.aspects.index(str(a.id)) for a in aspects if str(a.id) in trunk.aspects}
+        gates = {name: [found[:, column] for found in by_text] for name, column in columns.items()}
+    else:
+        gates = {}
+    return {name: list(map(gated_words, texts, found)) for name, found in gates.items()}
