@@ -16,7 +16,7 @@ from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Study
 from annotator.study.jobs import find_job, request_job
-from annotator.study.simulation import STUDY, prepare_simulation, unseen_auc
+from annotator.study.simulation import STUDY, prepare_simulation, unseen_vectors
 from annotator.study.studies import find_study
 from annotator.study.versions import head_records, list_versions, live_version, stale_aspects
 from annotator.workspace import Workspace
@@ -86,7 +86,7 @@ def run_live(data: Path, answers: int = 300) -> dict:
             watcher.done.set()
             with workspace.read() as session:
                 assert not stale_aspects(session, study, live_version(session, study))
-            delays, fast = watcher.delays(answered_at), unseen_auc(workspace, study, trial)
+            delays, fast = watcher.delays(answered_at), trial.auc(unseen_vectors(workspace, study, trial))
             job = request_job(workspace, study, "deep")
             servers.eventually(lambda: find_job(workspace, study, job.id).finished_at, 3600)
         return {
@@ -97,5 +97,5 @@ def run_live(data: Path, answers: int = 300) -> dict:
             "median seconds": median(delays),
             "95th percentile": quantiles(delays, n=20)[-1],
             "fast": fast,
-            "deep": unseen_auc(workspace, study, trial),
+            "deep": trial.auc(unseen_vectors(workspace, study, trial)),
         }

@@ -11,7 +11,7 @@ from benchmarks.peer_suite import BACKBONES
 from benchmarks.results import RESULTS, recalled, remembered
 from trainer.supervision.simulated import SimulatedAnnotator
 
-BUDGETS = (0, 100, 200, 300, 500, 1000)
+BUDGETS = (0, 100, 200, 300, 400, 500, 700, 1000)
 FAST = Plan(BUDGETS, deep=False)
 CAREFUL = tuple(SimulatedAnnotator(f"careful {number}") for number in range(3))
 CARELESS = (SimulatedAnnotator("at random", 1), SimulatedAnnotator("always left", 1, always_left=True))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import select
 
 from annotator.settings import Settings
@@ -30,7 +31,6 @@ from annotator.study.trials import Trial
 from annotator.study.versions import require_live_version
 from annotator.workspace import Workspace
 from trainer.encoders import DEFAULT_ENCODER
-from trainer.evaluation.retrieval import retrieval_auc
 from trainer.reporting import Report, part, silent
 from trainer.selection import SELECTORS, check_selector
 from trainer.supervision.simulated import SimulatedAnnotator
@@ -55,6 +55,8 @@ class Plan:
 class Point:
     answers: int
     auc: dict[str, float]
+    agreement: dict[str, float | None]
+    """What the checks estimate, from many random questions on the unseen documents."""
     words: int
     """Read so far, over all aspects, if each document is read in full."""
     highlighted_words: int
@@ -143,9 +145,11 @@ class Run:
 
     def measure(self) -> Point:
         status = study_status(self.workspace, self.study)
+        vectors = unseen_vectors(self.workspace, self.study, self.trial)
         return Point(
             self.answered,
-            unseen_auc(self.workspace, self.study, self.trial),
+            self.trial.auc(vectors),
+            self.trial.agreement(vectors),
             self.words[False],
             self.words[True],
             list(self.deep_seconds),
@@ -154,13 +158,10 @@ class Run:
         )
 
 
-def unseen_auc(workspace: Workspace, study: Study, trial: Trial) -> dict[str, float]:
+def unseen_vectors(workspace: Workspace, study: Study, trial: Trial) -> dict[str, NDArray]:
     version = require_live_version(workspace, study)
     features = cached_features(workspace, study, version.trunk, trial.unseen)
-    vectors = {
-        aspect.name: head_of(workspace, study, version, aspect)(features).numpy() for aspect in study.aspects
-    }
-    return {name: retrieval_auc(vectors[name], trial.unseen_classes(name)) for name in vectors}
+    return {a.name: head_of(workspace, study, version, a)(features).numpy() for a in study.aspects}
 
 
 def simulated_answers(

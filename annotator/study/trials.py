@@ -1,13 +1,20 @@
 """A labelled corpus, split for measuring: a study gets one part, and the other stays unseen."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from annotator.corpus import Corpus, SourceDocument, Table
 from annotator.study.studies import NewAspect
 from trainer.errors import InputError
+from trainer.evaluation.agreement import model_agreement
+from trainer.evaluation.retrieval import retrieval_auc
 from trainer.supervision.labels import Labels
+from trainer.supervision.simulated import SimulatedAnnotator
+from trainer.triplets import Triplets
 
 MOST_DOCUMENTS = 3000
 
@@ -23,6 +30,20 @@ class Trial:
 
     def unseen_classes(self, aspect: str) -> list[str | None]:
         return self.labels[aspect].classes[len(self.corpus.documents) :]
+
+    def auc(self, vectors: Mapping[str, NDArray]) -> dict[str, float]:
+        """`vectors` has each aspect's (len(unseen), width)."""
+        return {name: retrieval_auc(vectors[name], self.unseen_classes(name)) for name in vectors}
+
+    def agreement(self, vectors: Mapping[str, NDArray]) -> dict[str, float | None]:
+        """With the simulated annotator, on random questions about the labelled unseen documents."""
+        shares, rng = {}, np.random.default_rng(0)
+        for name, found in vectors.items():
+            labels = Labels(self.labels[name].values[len(self.corpus.documents) :])
+            questions = rng.choice([row for row, value in enumerate(labels.values) if value], (3000, 3))
+            answers = [SimulatedAnnotator().answer(labels, a, b, c, rng) for a, b, c in questions]
+            shares[name] = model_agreement(found, Triplets.of(questions, answers)).share
+        return shares
 
 
 def split_trial(
