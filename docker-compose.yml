@@ -75,7 +75,7 @@ services:
       <<: *pace
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
 
-  postgres:
+  postgres: &postgres
     image: postgres:17-alpine
     restart: unless-stopped
     environment:
@@ -85,6 +85,14 @@ services:
     healthcheck:
       <<: *pace
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, aspectwise]
+
+  # On SQLite, Label Studio stalls when we add tasks while someone answers.
+  label-studio-postgres:
+    <<: *postgres
+    environment:
+      POSTGRES_USER: aspectwise
+      POSTGRES_PASSWORD: ${LABEL_STUDIO_DATABASE_PASSWORD:?Set it in .env}
+    volumes: [label-studio-database:/var/lib/postgresql/data]
 
   label-studio:
     image: heartexlabs/label-studio:1.23.2
@@ -104,7 +112,14 @@ services:
       fflag_fix_back_lsdv_4523_show_overlap_first_order_27022023_short: "true"
       EDITOR_KEYMAP: '{"annotation:submit": {"key": "enter", "mac": "enter"}}'
       HTTPS_PROXY: http://127.0.0.1:0
-      AZURE_MOUNT_FIX: "1"
+      DJANGO_DB: default
+      POSTGRE_HOST: label-studio-postgres
+      POSTGRE_PORT: "5432"
+      POSTGRE_NAME: aspectwise
+      POSTGRE_USER: aspectwise
+      POSTGRE_PASSWORD: ${LABEL_STUDIO_DATABASE_PASSWORD:?Set it in .env}
+    depends_on:
+      label-studio-postgres: {condition: service_healthy}
     ports: ["${BIND:-127.0.0.1}:8001:8080"]
     volumes: [label-studio:/label-studio/data]
     healthcheck:
@@ -115,3 +130,4 @@ volumes:
   models:
   database:
   label-studio:
+  label-studio-database:

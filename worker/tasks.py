@@ -1,25 +1,28 @@
-"""Celery's tasks. Each calls one use case."""
+"""Celery's tasks. Each imports its use case when it runs, as the scheduler loads this module too."""
 
 import threading
 import time
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from celery import current_app, shared_task, signals
 from sqlalchemy.exc import DBAPIError
 
-from annotator.loop import Loop
 from annotator.study.health import HEAVY_WORKER, REFRESH, report_health
 from annotator.study.jobs import QUEUES, SILENCE, jobs_to_send, run_job
-from annotator.study.work import perform
 from annotator.workspace import Workspace
+
+if TYPE_CHECKING:
+    from annotator.loop import Loop
 
 workspace = cache(Workspace)
 
 
 @cache
-def loop() -> Loop:
+def loop() -> "Loop":
+    from annotator.loop import Loop
+
     return Loop(workspace())
 
 
@@ -32,6 +35,8 @@ def turn() -> None:
 
 @shared_task(name="job")
 def job(job_id: int) -> None:
+    from annotator.study.work import perform
+
     run_job(workspace(), job_id, partial(perform, workspace()))
 
 

@@ -79,11 +79,13 @@ class Client:
     def add_tasks(
         self, project: int, tasks: Sequence[Mapping[str, str]], batch: int, first: bool
     ) -> list[int]:
-        """The lowest score is served first: the highest batch, and within it the first task."""
+        """The lowest score, from 0 to 1, is served first: the highest batch, and its first task."""
         scored = [
             {
                 "data": data,
-                "predictions": [{"result": [], "score": at / len(tasks) - batch, "model_version": ORDERING}],
+                "predictions": [
+                    {"result": [], "score": 1 / (1 + batch - at / len(tasks)), "model_version": ORDERING}
+                ],
             }
             for at, data in enumerate(tasks)
         ]

@@ -32,7 +32,14 @@ from tests.system.servers import eventually
 pytestmark = pytest.mark.servers
 ROOT = Path(__file__).parents[2]
 SECRETS = dict.fromkeys(
-    ["ADMIN_PASSWORD", "LABEL_STUDIO_PASSWORD", "LABEL_STUDIO_TOKEN", "POSTGRES_PASSWORD", "REDIS_PASSWORD"],
+    [
+        "ADMIN_PASSWORD",
+        "LABEL_STUDIO_PASSWORD",
+        "LABEL_STUDIO_TOKEN",
+        "LABEL_STUDIO_DATABASE_PASSWORD",
+        "POSTGRES_PASSWORD",
+        "REDIS_PASSWORD",
+    ],
     "s3cret",
 )
 

@@ -26,8 +26,6 @@ BEHAVIOUR = {
     "EDITOR_KEYMAP": json.dumps({"annotation:submit": {"key": "enter", "mac": "enter"}}),
     # Its one outbound call that has no switch, for tips, goes to a proxy that is not there.
     "HTTPS_PROXY": "http://127.0.0.1:0",
-    # Its name for SQLite's write-ahead log, without which annotators stall.
-    "AZURE_MOUNT_FIX": "1",
 }
 """Also set in docker-compose.yml."""
 
@@ -67,6 +65,9 @@ def service(settings: Settings, host: str, port: int, public_url: str) -> Servic
         "LABEL_STUDIO_PASSWORD": generated_secret(settings.home, "label-studio-password"),
         "LABEL_STUDIO_USER_TOKEN": token(settings),
         "CSRF_TRUSTED_ORIGINS": public_url,
+        "PYTHONPATH": str(Path(__file__).with_name("django")),
+        "DJANGO_SETTINGS_MODULE": "aspectwise_label_studio",
+        "PYTHONWARNINGS": "ignore",
         "LOG_LEVEL": "WARNING",
     }
     return Service("Label Studio", list(map(str, command)), inherited | BEHAVIOUR | own)

@@ -94,7 +94,7 @@ def check_port(host: str, port: int, user: str) -> None:
 
 
 def _keep_log(process: subprocess.Popen, path: Path) -> None:
-    """Label Studio logs every poll, so logs are rotated."""
+    """Rotated, so that an error that repeats cannot fill the disk."""
     log = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
     for line in process.stdout or []:
         log.emit(logging.makeLogRecord({"msg": line.decode(errors="replace").rstrip()}))

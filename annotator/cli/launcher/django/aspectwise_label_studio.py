@@ -1,0 +1,13 @@
+"""Django settings for our own Label Studio. They run in its environment, not in ours."""
+
+from label_studio.core.settings.label_studio import *  # noqa: F403
+from label_studio.core.settings.label_studio import DATABASES, LOGGING
+
+# As it comes, an import that meets an annotator's write fails and sleeps for 3, 9, 21 or 45 seconds, and the
+# queue runs dry. A transaction that takes the lock first waits only as long as it must.
+DATABASES["default"]["OPTIONS"] = {
+    "transaction_mode": "IMMEDIATE",
+    "timeout": 60,
+    "init_command": "PRAGMA journal_mode=WAL",
+}
+LOGGING["loggers"]["django.server"] = {"level": "WARNING"}
