@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from annotator.labelstudio.client import Client, Gone
-from annotator.labelstudio.projects import arrange_projects, is_ours
+from annotator.labelstudio.projects import arrange_projects, delete_orphaned_projects, is_ours
 from annotator.labelstudio.queue import forget_deleted_tasks, retire_stale, supply
 from annotator.labelstudio.sync import sync
 from annotator.store.operations import Project
@@ -36,6 +36,7 @@ class Bridge:
         if self._since("check-in") > AUDIT_SECONDS / 2:
             url = self.workspace.settings.label_studio_public_url.rstrip("/") or self.client.url
             report_health(self.workspace, LABEL_STUDIO, url=url, invitation=self.client.invitation_path())
+            delete_orphaned_projects(self.workspace, self.client)
             self._did("check-in")
 
     def distrust(self) -> None:

@@ -72,6 +72,10 @@ class Client:
         with self._calling() as sdk:
             return sdk.projects.get(project).description or ""
 
+    def delete_project(self, project: int) -> None:
+        with self._calling() as sdk:
+            sdk.projects.delete(project)
+
     def set_instruction(self, project: int, instruction: str) -> None:
         with self._calling() as sdk:
             sdk.projects.update(project, expert_instruction=instruction)

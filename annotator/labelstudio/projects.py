@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from annotator.labelstudio.client import Client, Gone
 from annotator.labelstudio.tasks import instruction, labeling_config
@@ -39,6 +39,17 @@ def arrange_projects(
                     update(Project).filter_by(id=project.id).values(state=state, instruction=text)
                 )
     return [(project, wanted.get(project.shape)) for project in projects if project.state != "lost"]
+
+
+def delete_orphaned_projects(workspace: Workspace, client: Client) -> None:
+    """Those of deleted studies, so that their texts go too and nobody answers in vain."""
+    with workspace.read() as session:
+        orphans = session.scalars(select(Project).filter_by(study_id=None)).all()
+    for project in orphans:
+        if is_ours(workspace, client, project):
+            client.delete_project(project.remote_id)
+        with workspace.write() as session:
+            session.execute(delete(Project).filter_by(id=project.id))
 
 
 def is_ours(workspace: Workspace, client: Client, project: Project) -> bool:

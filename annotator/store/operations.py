@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
@@ -35,14 +35,14 @@ class Offer(Base):
 
 
 class Project(Base):
-    """A Label Studio project that we made."""
+    """A Label Studio project that we made. It outlives a deleted study until the bridge deletes it too."""
 
     __tablename__ = "projects"
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
-    study_id: Mapped[int] = belongs_to("studies")
-    aspect_id: Mapped[int | None] = belongs_to("aspects")
+    study_id: Mapped[int | None] = mapped_column(ForeignKey("studies.id", ondelete="SET NULL"), index=True)
+    aspect_id: Mapped[int | None] = mapped_column(ForeignKey("aspects.id", ondelete="SET NULL"))
     remote_id: Mapped[int]
     # Written into the project's description, to tell it from another that took its id.
     marker: Mapped[str]

@@ -36,7 +36,7 @@ def live_model(workspace: Workspace, study: Study, version: Version, exam: Exam)
         workspace, study, version.trunk, [document.text for document in exam.documents]
     )
     heads = {aspect: head_of(workspace, study, version, aspect) for aspect in exam.evidence}
-    pools = {aspect: Pool.through(head.lens, features) for aspect, head in heads.items()}
+    pools = {aspect: Pool.through(head.lens, [features]) for aspect, head in heads.items()}
 
     def vectors(fold: int | None) -> dict[str, NDArray]:
         fitted = heads if fold is None else {a: fit_head(pools[a], exam.training(a, fold)) for a in heads}

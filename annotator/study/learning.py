@@ -1,16 +1,13 @@
 """The fast refit: new judgments in, a new live version out."""
 
-from dataclasses import asdict, astuple
-
-import numpy as np
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from dataclasses import astuple
 
 from annotator.store.files import new_name, whole
 from annotator.store.studies import Aspect, Study
-from annotator.store.versions import Measurement, TrunkRecord, Version
+from annotator.store.versions import TrunkRecord, Version
 from annotator.study.judgments import evidence_of
-from annotator.study.models import head_and_pool, head_of, pool_documents, trunk_of
+from annotator.study.measuring import measure
+from annotator.study.models import head_of, pool_documents, trunk_of
 from annotator.study.versions import (
     HeadRecord,
     add_version,
@@ -22,12 +19,9 @@ from annotator.study.versions import (
 )
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import model_agreement
-from trainer.evaluation.progress import Agreement, Progress
+from trainer.evaluation.progress import Agreement
 from trainer.heads.fitting import describe_habits, fit_head
 from trainer.heads.pool import fit_lens
-
-MEASURE_GROWTH = 1.05
-PROBES = 256
 
 
 def refit(workspace: Workspace, study: Study) -> Version | None:
@@ -62,27 +56,6 @@ def fit_heads(
     return {aspect.id: _fit(workspace, study, aspect, trunk, base) for aspect in study.aspects}
 
 
-def measure(workspace: Workspace, study: Study, version: Version, aspects: list[Aspect]) -> None:
-    """Add a point to each learning curve that has moved on since its last."""
-    documents = pool_documents(workspace, study, version.trunk)
-    for aspect in aspects:
-        record = head_records(version)[aspect.id]
-        with workspace.read() as session:
-            last = _last_measured(session, aspect)
-            if version.kind == "fast" and last <= record.judgments < last * MEASURE_GROWTH:
-                continue
-            checks = evidence_of(session, aspect, documents.rows).checks
-        head, pool = head_and_pool(workspace, study, version, aspect)
-        vectors = head.embed(pool.views).numpy()
-        first, second = np.random.default_rng(0).integers(min(len(pool), 1000), size=(2, PROBES))
-        likenesses = [round(cosine, 3) for cosine in (vectors[first] * vectors[second]).sum(1).tolist()]
-        progress = Progress(
-            record.judgments, model_agreement(vectors, checks), Agreement(*record.forecasts), likenesses
-        )
-        with workspace.write(study) as session:
-            session.add(Measurement(aspect_id=aspect.id, version=version.number, progress=asdict(progress)))
-
-
 def _fit(
     workspace: Workspace, study: Study, aspect: Aspect, trunk: TrunkRecord, base: Version | None
 ) -> HeadRecord:
@@ -108,8 +81,3 @@ def _fit(
     return HeadRecord(
         file, lens_name, stamp, len(evidence.training), astuple(forecasts), describe_habits(head)
     )
-
-
-def _last_measured(session: Session, aspect: Aspect) -> int:
-    query = select(Measurement.progress).filter_by(aspect_id=aspect.id).order_by(Measurement.id.desc())
-    return (session.scalar(query.limit(1)) or {"judgments": 0})["judgments"]

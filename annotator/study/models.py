@@ -13,7 +13,7 @@ from sqlalchemy import select
 from annotator.store.feature_cache import FeatureCache
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import TrunkRecord, Version
-from annotator.study.documents import POOL_ROLES
+from annotator.study.documents import POOL_ROLES, chunks
 from annotator.study.versions import head_records
 from annotator.workspace import Workspace
 from trainer.devices import best_device
@@ -52,7 +52,7 @@ class PoolDocuments:
 
     def through(self, lens: Lens, name: str) -> Pool:
         if name not in self._pools:
-            self._pools[name] = Pool.through(lens, self.features())
+            self._pools[name] = Pool.through(lens, map(self.cache.get, chunks(self.hashes, 1024)))
             if len(self._pools) > KEPT_LENSES:
                 self._pools.popitem(last=False)
         return self._pools[name]

@@ -10,6 +10,7 @@ from annotator.store.versions import TrunkRecord, Version
 from annotator.study.caching import cache_documents
 from annotator.study.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents
 from annotator.study.learning import fit_heads, refit
+from annotator.study.measuring import measure
 from annotator.study.versions import add_version, live_version, require_live_version
 from annotator.workspace import Workspace
 from trainer.reporting import Report, part, silent
@@ -50,9 +51,11 @@ def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None
         with workspace.write(study) as session:
             row = session.get_one(Study, study.id)
             live = live_version(session, row)
-            number = add_version(session, row, trunk, heads, "first").number
+            version = add_version(session, row, trunk, heads, "first")
             if not row.pinned and not (live and live.trunk.judgments):
-                row.live_version = number
+                row.live_version = version.number
+        if row.live_version == version.number:
+            measure(workspace, row, version, [a for a in row.aspects if a.id in heads])
         cache_documents(workspace, study, trunk, report=part(report, first, 1))
 
 

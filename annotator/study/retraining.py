@@ -11,8 +11,9 @@ from annotator.store.studies import Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.caching import cache_documents
 from annotator.study.judgments import evidence_of
-from annotator.study.learning import fit_heads, measure, refit
+from annotator.study.learning import fit_heads, refit
 from annotator.study.lessons import lesson_of, resumed
+from annotator.study.measuring import measure
 from annotator.study.models import head_and_pool, pool_documents, trunk_of
 from annotator.study.preparing import catch_up, store_trunk
 from annotator.study.versions import add_version, head_records, lift_rollback, require_live_version
@@ -78,8 +79,8 @@ def _train_trunk(workspace: Workspace, study: Study, base: Version, name: str, r
 
 def _offer(workspace: Workspace, study: Study, trunk: TrunkRecord, publish: bool) -> Outcome:
     """A new trunk goes live, for all aspects together, unless the checks show it to be worse."""
+    heads = fit_heads(workspace, study, trunk, require_live_version(workspace, study))
     holder = require_live_version(workspace, study)
-    heads = fit_heads(workspace, study, trunk, holder)
     with workspace.write(study) as session:
         study = session.get_one(Study, study.id)
         challenger = add_version(session, study, trunk, heads, "deep")

@@ -1,10 +1,12 @@
 """Publishing, rolling back, releasing and pruning versions."""
 
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from annotator.store.columns import now
 from annotator.store.files import remove
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Release, TrunkRecord, Version
@@ -14,6 +16,8 @@ from annotator.workspace import Workspace
 from trainer.errors import ConflictError, NotFoundError
 
 KEPT_VERSIONS = 20
+KEPT_AGE = timedelta(minutes=2)
+"""A busy study makes a version every second, and other processes may still be reading one."""
 KEPT_TRUNKS = 3
 """Kept, besides the live version and the releases: the latest versions, and the last on each latest trunk."""
 
@@ -136,6 +140,7 @@ def prune_versions(workspace: Workspace, study: Study) -> None:
         last_on_trunk = {version.trunk_id: version for version in reversed(versions)}
         kept = {*versions[:KEPT_VERSIONS], *(release.version for release in list_releases(session, study))}
         kept |= {last_on_trunk[trunk_id] for trunk_id in sorted(last_on_trunk)[-KEPT_TRUNKS:]}
+        kept |= {version for version in versions if now() - version.created_at < KEPT_AGE}
         kept |= set(filter(None, [live_version(session, study)]))
         pruned = set(versions) - kept
         session.execute(delete(Version).where(Version.id.in_([version.id for version in pruned])))

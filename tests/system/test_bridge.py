@@ -12,7 +12,7 @@ from annotator.store.ledger import Judgment
 from annotator.study.documents import remove_document
 from annotator.study.health import LABEL_STUDIO, health_of, learning_part
 from annotator.study.judgments import current
-from annotator.study.studies import find_study, pause_aspect, reword_aspect, set_screen
+from annotator.study.studies import delete_study, find_study, pause_aspect, reword_aspect, set_screen
 from annotator.workspace import Workspace
 from tests import planted
 from tests.system.servers import LabelStudioUser, project_of
@@ -146,6 +146,14 @@ def test_a_paused_aspect_and_a_removed_document_are_no_longer_asked_about(scene)
     pause_aspect(scene.workspace, scene.study, scene.study.aspects[0], True)
     scene.turn()
     assert scene.ann.next_task(project) is None
+
+
+def test_deleting_a_study_deletes_its_projects_and_no_others(scene):
+    ours = scene.project
+    theirs = scene.ann.call("POST", "/api/projects/", json={"title": "Someone else's"}).json()["id"]
+    delete_study(scene.workspace, scene.study)
+    Loop(scene.workspace).turn()
+    assert [scene.ann.http.get(f"/api/projects/{key}/").status_code for key in (ours, theirs)] == [404, 200]
 
 
 @pytest.mark.parametrize(

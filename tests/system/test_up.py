@@ -7,11 +7,13 @@ import socket
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 from sqlalchemy import func, select
+from uv import find_uv_bin
 
 from annotator.example import EXAMPLE_FILE
 from annotator.settings import Settings
@@ -58,7 +60,17 @@ class Annotator:
             self.page.keyboard.press("Control+Space")
 
 
-def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(browser, tmp_path):
+@pytest.fixture
+def installed_wheel(tmp_path, monkeypatch):
+    """Child processes run the wheel's files, not the checkout's."""
+    subprocess.run(
+        [find_uv_bin(), "build", "--quiet", "--wheel", "-o", tmp_path, Path(__file__).parents[2]], check=True
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+
+def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(installed_wheel, browser, tmp_path):
     home = tmp_path / "home"
     with servers.up(home, "--example") as up:
         workspace = Workspace(Settings(home=home))

@@ -1,6 +1,7 @@
 """The documents that an aspect learns on, seen through a lens fitted to them."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import torch
@@ -32,8 +33,9 @@ class Pool:
     _clusters: dict[tuple[str, int], Tensor] = field(default_factory=dict)
 
     @classmethod
-    def through(cls, lens: Lens, features: Features) -> "Pool":
-        parts = [lens(features.take(rows)) for rows in torch.arange(len(features)).split(SAMPLE)]
+    def through(cls, lens: Lens, features: Iterable[Features]) -> "Pool":
+        """The documents come in parts, as all their sentences at once may not fit in memory."""
+        parts = [lens(part) for part in features]
         return cls(lens, {view: torch.cat([part[view] for part in parts]) for view in lens.projections})
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from logging.handlers import RotatingFileHandler
@@ -62,11 +62,13 @@ class Supervisor:
                     tail = "\n".join(self.log_of(name).read_text(errors="replace").splitlines()[-8:])
                     raise ServiceError(f"{name} failed. The end of {self.log_of(name)}:\n{tail}")
 
-    def keep_running(self, on_restart: Callable[[str], None]) -> None:
+    def keep_running(self, news: Callable[[], Iterable[str]]) -> Iterator[str]:
+        """Until asked to stop. Yields what the user should know: restarts, and whatever `news` has."""
         while not self.stopping.wait(RESTART_PAUSE_SECONDS):
+            yield from news()
             for name, (service, process) in list(self._running.items()):
                 if process.poll() is not None and not self.stopping.wait(0.2):
-                    on_restart(f"{name} stopped, and is being restarted. See {self.log_of(name)}.")
+                    yield f"{name} stopped, and is being restarted. See {self.log_of(name)}."
                     self.start(service)
 
     def stop(self) -> None:

@@ -2,12 +2,14 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from filelock import FileLock, Timeout
 from rich.console import Console
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
 
 from annotator.cli.launcher import label_studio
 from annotator.cli.launcher.processes import Stopped, Supervisor, check_port
@@ -18,6 +20,8 @@ from annotator.corpus import read_corpus
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
 from annotator.labelstudio.links import annotator_links
 from annotator.store.columns import now
+from annotator.store.operations import Job
+from annotator.store.studies import Study
 from annotator.study.access import ADMIN, has_admin
 from annotator.study.health import LABEL_STUDIO, health_of, learning_part
 from annotator.study.studies import NewAspect, create_study, list_studies
@@ -38,17 +42,34 @@ def run_stack(workspace: Workspace, stack: Stack, example: bool) -> None:
         aspects = [NewAspect(*item) for item in EXAMPLE_ASPECTS.items()]
         create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
 
-    supervisor = Supervisor(home / "logs", threading.Event())
+    supervisor, failures = Supervisor(home / "logs", threading.Event()), _failures(workspace)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: supervisor.stopping.set())
     try:
         with lock, suppress(Stopped):
             _start(workspace, stack, supervisor)
             _welcome(workspace, stack)
-            supervisor.keep_running(say)
+            for message in supervisor.keep_running(failures):
+                say(message)
     finally:
         supervisor.stop()
     say("Stopped. The next `aspectwise up` carries on from here.")
+
+
+def _failures(workspace: Workspace) -> Callable[[], list[str]]:
+    """Each call lists the jobs that have failed since the last, such as a backbone's download."""
+    since = now()
+
+    def newly_failed() -> list[str]:
+        nonlocal since
+        query = select(Study.name, Job).join(Job).where(Job.state == "failed", Job.finished_at > since)
+        with suppress(DBAPIError), workspace.read() as session:
+            found = session.execute(query).all()
+            since = max([since, *(job.finished_at or since for _, job in found)])
+            return [f"The {job.kind} job of {name} failed. {job.message}" for name, job in found]
+        return []
+
+    return newly_failed
 
 
 def _start(workspace: Workspace, stack: Stack, supervisor: Supervisor) -> None:

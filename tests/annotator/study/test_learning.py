@@ -1,4 +1,5 @@
 import random
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -146,6 +147,12 @@ def test_an_aspect_of_ties_or_skips_is_flagged(workspace, study, answer, advice)
     assert advice in study_status(workspace, study).aspects[0].warning
 
 
+def test_judgments_that_come_all_at_once_still_get_advice(workspace, study):
+    planted.answer_questions(workspace, study, 100)
+    catch_up(workspace, study)
+    assert all(aspect.advice.stability for aspect in study_status(workspace, study).aspects)
+
+
 def test_a_deep_retrain_resumes_goes_live_and_later_refits_build_on_it(workspace, trained):
     def interrupt(share, step):
         if "epoch 3" in step:
@@ -183,6 +190,7 @@ def test_a_slow_deep_retrain_does_not_start_by_itself(workspace, trained, monkey
 
 def test_a_release_outlives_pruning_and_never_changes(workspace, trained, monkeypatch):
     monkeypatch.setattr(versions, "KEPT_VERSIONS", 2)
+    monkeypatch.setattr(versions, "KEPT_AGE", timedelta(0))
     release = make_release(workspace, trained)
     assert make_release(workspace, trained).number == release.number == 1
     before = encode(workspace, trained, release.version, TEXTS)["colour"]

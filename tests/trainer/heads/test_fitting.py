@@ -26,7 +26,7 @@ def noisy_pool(signal):
     vectors[:, :3] += signal * np.eye(3)[CLASSES]
     vectors[:, 3:6] += 6 * np.eye(3)[rng.integers(3, size=COUNT)]
     features = Features.of_blocks({"whole": torch.tensor(vectors, dtype=torch.float32)})
-    return Pool.through(fit_lens(features, "1", torch.zeros(24)), features)
+    return Pool.through(fit_lens(features, "1", torch.zeros(24)), [features])
 
 
 @pytest.fixture(scope="module")

@@ -190,7 +190,7 @@ def upgrade() -> None:
     op.create_table(
         "projects",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=True),
         sa.Column("aspect_id", sa.Integer(), nullable=True),
         sa.Column("remote_id", sa.Integer(), nullable=False),
         sa.Column("marker", sa.Text(), nullable=False),
@@ -199,15 +199,14 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("polled_through", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["aspect_id"], ["aspects.id"], name=op.f("fk_projects_aspect_id"), ondelete="CASCADE"
+            ["aspect_id"], ["aspects.id"], name=op.f("fk_projects_aspect_id"), ondelete="SET NULL"
         ),
         sa.ForeignKeyConstraint(
-            ["study_id"], ["studies.id"], name=op.f("fk_projects_study_id"), ondelete="CASCADE"
+            ["study_id"], ["studies.id"], name=op.f("fk_projects_study_id"), ondelete="SET NULL"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_projects")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_projects_aspect_id"), "projects", ["aspect_id"], unique=False)
     op.create_index(op.f("ix_projects_study_id"), "projects", ["study_id"], unique=False)
     op.create_table(
         "versions",
