@@ -1,5 +1,6 @@
 """What an aspect's gate picks out of documents, under its live description or under one being tried."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,30 +20,27 @@ from trainer.inference.trunk import Trunk
 HIGHLIGHTED_SHARE = 0.2
 """Of a short text, which would otherwise be highlighted whole."""
 TRIED_CHARACTERS = 2000
-TRIED_SHOWN = 4
+TRIED_SHOWN = 10
 TOP_WORDS = 16
 
 Marked = list[tuple[str, bool]]
 """A text in pieces, each with whether it is highlighted."""
 
-
-@dataclass(frozen=True)
-class Tried:
-    texts: list[Marked]
-    words: list[str]
+_reading = threading.Lock()
+"""A try that comes while the sample is being read waits for that, and does not read it again."""
 
 
-def try_description(backbone: str, texts: Sequence[str], description: str) -> Tried:
+def try_description(backbone: str, texts: Sequence[str], description: str) -> list[Marked]:
     """It needs no study and no cached features, so it works from the moment that there is a file."""
     if not description.strip():
         raise InputError("Write a description first.")
     texts = tuple(text[:TRIED_CHARACTERS] for text in texts)
     if len(texts) < 3:
         raise InputError("Trying a description needs at least 3 documents.")
-    trunk, features = _read(backbone, texts)
+    with _reading:
+        trunk, features = _read(backbone, texts)
     lens = fit_lens(features, "", trunk.query(description))
-    shown = [marked(lens, features, row, text) for row, text in enumerate(texts[:TRIED_SHOWN])]
-    return Tried(shown, _gate_words(lens, features, texts))
+    return [marked(lens, features, row, text) for row, text in enumerate(texts[:TRIED_SHOWN])]
 
 
 def marked(lens: Lens, features: Features, row: int, text: str) -> Marked:

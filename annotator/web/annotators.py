@@ -14,6 +14,7 @@ from annotator.study.uploads import store_upload
 from annotator.web.context import page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download, sent_files
+from annotator.web.presenting import counted
 from annotator.web.returning import back
 from trainer.errors import NotFoundError
 
@@ -65,8 +66,8 @@ def import_file(name: str) -> ResponseReturnValue:
         found = import_judgments(workspace(), study, upload.path)
     finally:
         upload.discard()
-    blank = f", and {found.unanswered:,} rows have no answer" if found.unanswered else ""
-    return back(f"Added {found.added:,} judgments; {found.already_known:,} were already known{blank}.")
+    blank = f"; {counted(found.unanswered, 'row')} without an answer" if found.unanswered else ""
+    return back(f"Added {counted(found.added, 'judgment')}; {found.already_known:,} already known{blank}.")
 
 
 @blueprint.get("/judgments.csv")

@@ -7,6 +7,8 @@ from trainer.evaluation.progress import Progress
 
 LEFT, RIGHT, TOP, BOTTOM = 36, 308, 8, 108
 FEWEST_FORECASTS = 40
+FEWEST_CHECKS = 5
+"""Below this only the interval is drawn: a line through one or two checks jumps between 0 and 100%."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def curve_chart(curve: Sequence[Progress]) -> CurveChart | None:
     def line(points: Sequence[tuple[int, float | None]]) -> str:
         return " ".join("{},{}".format(*place(*point)) for point in points)
 
-    shares = [(point.judgments, point.checks.share) for point in checked]
+    shares = [
+        (point.judgments, point.checks.share) for point in checked if point.checks.count >= FEWEST_CHECKS
+    ]
     low, high = ([(point.judgments, point.checks.interval[end]) for point in checked] for end in (0, 1))
     return CurveChart(
         line(shares),

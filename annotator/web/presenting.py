@@ -17,7 +17,9 @@ OPTIONS_AS_FIELDS = {"--text-column": "the Text boxes", "--id-column": "the Id l
 
 def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(number=number, percent=percent, ago=ago, for_pages=for_pages)
+    app.jinja_env.filters.update(
+        number=number, counted=counted, percent=percent, ago=ago, for_pages=for_pages
+    )
     app.jinja_env.globals.update(
         here=here,
         page_size=PAGE_SIZE,
@@ -37,12 +39,16 @@ def install(app: Flask) -> None:
 
 def here(endpoint: str = "", **changes: Any) -> str:
     """This page's address, or another view's, with this page's query but for the changes."""
-    query = {key: values for key, values in request.args.lists() if not key.startswith("_")}
+    query: dict[str, Any] = {key: values for key, values in request.args.lists() if not key.startswith("_")}
     return url_for(endpoint or request.endpoint or "", **query | (request.view_args or {}) | changes)
 
 
 def number(value: float | None, decimals: int = 0) -> str:
     return NOTHING if value is None else f"{value:,.{decimals}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float | None) -> str:

@@ -7,7 +7,7 @@ from annotator.study.history import kept_releases, kept_versions
 from annotator.study.job_requests import request_export, request_retrain, request_rollback
 from annotator.study.jobs import recent_jobs
 from annotator.study.schedule import deep_minutes
-from annotator.study.versions import KEPT_TRUNKS, KEPT_VERSIONS, find_release, lift_rollback
+from annotator.study.versions import KEPT_AGE, KEPT_TRUNKS, KEPT_VERSIONS, find_release, lift_rollback
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.returning import back
@@ -30,7 +30,7 @@ def index(name: str) -> str:
         jobs=recent_jobs(workspace(), study, LISTED_JOBS),
         encoders=ENCODERS,
         minutes=deep_minutes(workspace(), study),
-        kept={"versions": KEPT_VERSIONS, "trunks": KEPT_TRUNKS},
+        kept={"versions": KEPT_VERSIONS, "trunks": KEPT_TRUNKS, "minutes": KEPT_AGE.total_seconds() / 60},
     )
 
 

@@ -38,17 +38,27 @@ on("click", "[data-another]", (button) => {
   button.disabled = button.form.querySelectorAll("[data-aspect]").length >= template.dataset.most;
 });
 
-on("click", "[data-try]", async (button) => {
-  const aspect = button.closest("[data-aspect]");
-  const result = aspect.querySelector(".tried");
+function tryDescription(aspect) {
+  const button = aspect.querySelector("[data-try]");
   const fields = button.form.elements;
   const body = new URLSearchParams({
     csrf_token: fields.csrf_token.value,
     backbone: fields.backbone?.value ?? "",
     description: aspect.querySelector("[name=description]").value,
   });
+  return fetch(button.dataset.try, { method: "POST", body }).catch(() => null);
+}
+
+// The server loads the backbone and reads the sample while the first description is still being typed.
+let warming;
+on("input", "[name=description]", (field) => field.value.trim() && (warming ??= tryDescription(field.closest("[data-aspect]"))));
+
+on("click", "[data-try]", async (button) => {
+  const aspect = button.closest("[data-aspect]");
+  const result = aspect.querySelector(".tried");
   result.replaceChildren(document.createElement("progress"), " Reading sample documents. The first try loads the backbone, and takes longer.");
-  const response = await fetch(button.dataset.try, { method: "POST", body }).catch(() => null);
+  await warming;
+  const response = await tryDescription(aspect);
   const shown = response && parsed(await response.text()).querySelector("[data-tried], .note.problem");
   result.replaceChildren(shown ?? "The server did not answer, or you are signed out.");
 });

@@ -117,6 +117,10 @@ def explore(page):
     drawing = page.locator(".map svg")
     drawing.press("+")
     expect(drawing).to_have_attribute("viewBox", "100 66 800 528")
+    press(page, "Show all")
+    dot = page.locator("#dots path").last.bounding_box()
+    page.mouse.click(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
+    page.get_by_role("heading", name="Document d").wait_for()
 
     press(page, "Documents", "link")
     page.get_by_label("Tick d1", exact=True).check()

@@ -69,10 +69,14 @@ def test_a_refused_study_keeps_all_that_was_typed(workspace, admin):
 
 def test_a_description_is_tried_on_the_file_before_there_is_a_study(admin, corpus_file):
     url = admin.upload("a.csv", corpus_file.read_text()).path + "/try"
-    for description, word in [("the paint is red green blue", "paint"), ("we saw an cat dog", "saw")]:
-        page = admin.submit(url, {"description": description})
-        assert len(page.all("//p[mark]")) == 4
-        assert page.all("//li")[0] == word
+    colour, animal = (
+        admin.submit(url, {"description": words})
+        for words in ("the paint is red green blue", "we saw an cat dog")
+    )
+    assert len(colour.all("//p[mark]")) == 10
+    for word, own, other in [("paint", colour, animal), ("saw", animal, colour)]:
+        marks = f"//mark[contains(., '{word}')]"
+        assert len(own.all(marks)) > len(other.all(marks))
     assert "Write a description" in admin.submit(url, {"description": " "}, 400)
 
 
@@ -82,7 +86,7 @@ def test_added_documents_join_a_study_and_known_ones_are_listed(study, admin):
         "more.csv", content, admin.visit("/studies/planted/documents").target("Add documents")
     )
     added = admin.submit(page.target("Add the documents"))
-    assert "Added 1 documents; 1 left out" in added
+    assert "Added 1 document; 1 left out" in added
     assert "already in the study as d3" in added
 
 

@@ -58,7 +58,7 @@ def test_no_download_leaves_out_documents_that_are_still_to_be_read(admin, works
 
     page = admin.upload("more.csv", "id,text\nnew,A new text.\n", "/new?study=planted")
     admin.submit(page.target("Add the documents"))
-    assert "1 documents are still being read" in admin.visit(f"{STUDY}/rank", like="d0")
+    assert "not to be found yet: 1 document." in admin.visit(f"{STUDY}/rank", like="d0")
     for name in ("ranking.csv", "clusters.csv"):
         assert "has not read 1 of the documents" in admin.visit(f"{STUDY}/{name}", 409, like="d0")
     catch_up(workspace, trained)

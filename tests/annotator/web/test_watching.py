@@ -145,7 +145,7 @@ def test_judgments_go_in_once_and_come_out_as_a_file(workspace, study, admin):
     rows = "aspect,anchor,left,right,answer,annotator\ncolour,d1,d2,d3,left,ann\n"
     url = f"{STUDY}/judgments"
     assert "j.csv: Row 3" in admin.upload("j.csv", f"{rows}colour,d1,d2,zz,left,ann\n", url)
-    assert "Added 1 judgments" in admin.upload("j.csv", rows, url)
-    assert "Added 0 judgments; 1 were already known" in admin.upload("j.csv", rows, url)
+    assert "Added 1 judgment;" in admin.upload("j.csv", rows, url)
+    assert "Added 0 judgments; 1 already known" in admin.upload("j.csv", rows, url)
     assert ",colour,d1,d2,d3,left,ann," in admin.get(f"{url}.csv").text
     assert not [*workspace.settings.home.glob("uploads/*"), *workspace.settings.home.glob(".download-*")]
