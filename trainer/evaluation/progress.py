@@ -10,7 +10,7 @@ from typing import Any
 FEWEST_JUDGMENTS = 60
 LOOK_BACK = 2 / 3
 """The present is compared with the time when there was this share of the judgments."""
-STABLE = 0.95
+STABLE = 0.97
 
 
 @dataclass(frozen=True)

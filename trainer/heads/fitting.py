@@ -32,7 +32,10 @@ class Fit:
 @one_thread
 def fit_head(pool: Pool, triplets: Triplets, previous: Head | None = None, seed: int = 0) -> Head:
     """`previous`, a head with the same lens, gives a warm start."""
-    problem, menu = Problem(triplets, previous.notes["habits"] if previous else {}), recipes(pool)
+    problem, menu = (
+        Problem(triplets, previous.notes["habits"] if previous else {}),
+        recipes(pool, len(triplets)),
+    )
     generator = torch.Generator().manual_seed(seed + len(problem))
     setting = [len(pool), [[recipe.family, recipe.view, recipe.rank] for recipe in menu]]
     if previous and previous.notes["setting"] == setting:

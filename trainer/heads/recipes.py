@@ -37,19 +37,21 @@ class Recipe:
         return Member(self.family, self.view, weights, torch.zeros(len(LEVELS)))
 
 
-def recipes(pool: Pool) -> list[Recipe]:
+def recipes(pool: Pool, judgments: int) -> list[Recipe]:
+    # Later questions are about ever harder documents; a firmer penalty keeps the fit from bending to them.
+    firm = min(4.0, max(1.0, judgments / 250))
     is_large = len(pool) >= 1000
     return [
         recipe
         for view in pool.views
         for recipe in [
-            Recipe("classes", view, 2, 0.1),
-            Recipe("classes", view, 3, 0.1),
-            Recipe("classes", view, 6, 0.1),
+            Recipe("classes", view, 2, 0.1 * firm),
+            Recipe("classes", view, 3, 0.1 * firm),
+            Recipe("classes", view, 6, 0.1 * firm),
             Recipe("classes", view, 12, 0.05, clustered=True),
             *([Recipe("classes", view, 20, 0.05, clustered=True)] if view != "gated" else []),
             *([Recipe("classes", view, 40, 0.05, clustered=True)] if view == "whole" and is_large else []),
-            Recipe("scale", view, 1, 0.05),
+            Recipe("scale", view, 1, 0.05 * firm),
             Recipe("space", view, 6, 1.5),
         ]
     ]

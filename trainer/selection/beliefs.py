@@ -32,7 +32,7 @@ class Beliefs:
         problem, generator = Problem(triplets, head.notes["habits"]), torch.Generator().manual_seed(seed)
         views = {name: view[shortlist] for name, view in pool.views.items()}
         draws, total = [], sum(member.share for member in head.members)
-        for recipe, member in zip(recipes(pool), head.members, strict=True):
+        for recipe, member in zip(recipes(pool, len(triplets)), head.members, strict=True):
             if count := round(DRAWS * member.share / total):
                 posterior = Posterior.of(member, pool.views[member.view], problem, recipe.penalty)
                 weights = member.weights + SPREAD * posterior.deviations(count, generator)

@@ -1,17 +1,12 @@
 """Django settings for our own Label Studio. They run in its environment, not in ours."""
 
-# Its own settings read Django's while they load, and see only what this module has defined by then.
-from core.settings.base import *  # noqa: F403
-
-SENTRY_DSN = FRONTEND_SENTRY_DSN = ""
-
 import os
 
 # Its own settings read `django.conf.settings` while they load, and must find themselves there.
 os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
 
-from label_studio.core.settings.label_studio import *  # noqa: E402, F403
-from label_studio.core.settings.label_studio import DATABASES, LOGGING  # noqa: E402
+from label_studio.core.settings.label_studio import *  # noqa: F403
+from label_studio.core.settings.label_studio import DATABASES, LOGGING
 
 # As it comes, an import that meets an annotator's write fails and sleeps for 3, 9, 21 or 45 seconds, and the
 # queue runs dry. A transaction that takes the lock first waits only as long as it must.
