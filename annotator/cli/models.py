@@ -29,7 +29,7 @@ word_vectors_file = click.option(
 @options.with_study
 @click.option("--deep", is_flag=True, help="Retrain the trunk too. Run it again to resume after a kill.")
 @click.option("--encoder", type=click.Choice(list(ENCODERS)), help="The kind of trunk. Implies --deep.")
-@click.option("--publish", is_flag=True, help="Go live whatever the checks say, and lift a rollback.")
+@click.option("--publish", is_flag=True, help="Go live whatever the checks say.")
 @word_vectors_file
 @options.as_json
 def train(

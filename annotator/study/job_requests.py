@@ -2,9 +2,9 @@
 
 from annotator.store.operations import Job
 from annotator.store.studies import Study
-from annotator.study.jobs import cancel_job, recent_jobs, request_job
+from annotator.study.jobs import request_job
 from annotator.study.judgments import last_judgment_id
-from annotator.study.versions import find_release, make_release, require_live_version, roll_back
+from annotator.study.versions import find_release, make_release
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder
 from trainer.errors import ConflictError
@@ -38,20 +38,4 @@ def request_export(workspace: Workspace, study: Study, number: int | None = None
 def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:
     if job.state not in RETRIABLE:
         raise ConflictError("Only a job that failed or was cancelled can be tried again.")
-    if job.kind == "deep":  # Its `publish` would lift a rollback that was made since.
-        return request_retrain(
-            workspace, study, True, job.options.get("encoder", ""), "publish" in job.options
-        )
     return request_job(workspace, study, job.kind, **job.options)
-
-
-def request_rollback(workspace: Workspace, study: Study, number: int) -> None:
-    before = require_live_version(workspace, study)
-    roll_back(workspace, study, number)
-    # A retrain that was told to go live whatever happens would undo it.
-    for job in recent_jobs(workspace, study, kind="deep"):
-        if job.options.get("publish"):
-            cancel_job(workspace, job)
-    # An older trunk may not have read the documents that were added since.
-    if require_live_version(workspace, study).trunk_id != before.trunk_id:
-        request_job(workspace, study, "prepare")

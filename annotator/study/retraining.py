@@ -16,7 +16,7 @@ from annotator.study.lessons import lesson_of, resumed
 from annotator.study.measuring import measure
 from annotator.study.models import head_and_pool, pool_documents, trunk_of
 from annotator.study.preparing import catch_up, store_trunk
-from annotator.study.versions import add_version, head_records, lift_rollback, require_live_version
+from annotator.study.versions import add_version, head_records, require_live_version
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder, encoder
 from trainer.errors import ConflictError
@@ -45,9 +45,7 @@ def retrain(
     """Naming an encoder implies `deep`. With `publish`, the result goes live whatever the checks say."""
     if encoder_name:
         check_encoder(encoder_name)
-    if publish:
-        lift_rollback(workspace, study)
-    elif _reloaded(workspace, study).pinned:
+    if _reloaded(workspace, study).pinned:
         raise ConflictError("The study is rolled back. Lift the rollback to train it again.")
     if not (deep or encoder_name):
         return Outcome(catch_up(workspace, study, report).number, live=True)
@@ -93,7 +91,7 @@ def _offer(workspace: Workspace, study: Study, trunk: TrunkRecord, publish: bool
     with workspace.write(study) as session:
         row = session.get_one(Study, study.id)
         session.get_one(Version, challenger.id).note = note
-        if live := publish or not (row.pinned or is_clearly_worse(new, old)):
+        if live := not row.pinned and (publish or not is_clearly_worse(new, old)):
             row.live_version = challenger.number
     if live:
         measure(workspace, study, challenger, study.aspects)

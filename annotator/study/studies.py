@@ -86,8 +86,7 @@ def find_study(workspace: Workspace, name: str) -> Study:
     with workspace.read() as session:
         if study := session.scalar(select(Study).filter_by(name=name.replace("\0", ""))):
             return study
-    known = ", ".join(study.name for study in list_studies(workspace)) or "none yet"
-    raise NotFoundError(f"There is no study named {name!r}. Studies: {known}.")
+    raise NotFoundError(f"There is no study named {name!r}.")
 
 
 def find_aspect(study: Study, name: str) -> Aspect:

@@ -9,10 +9,11 @@ from annotator.store.columns import now
 from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.study.caching import cache_documents
-from annotator.study.documents import count_documents
+from annotator.study.documents import POOL_ROLES, count_documents
 from annotator.study.exporting import pack_release
 from annotator.study.jobs import UNFINISHED, recent_jobs, request_job
 from annotator.study.learning import refit
+from annotator.study.models import pool_documents
 from annotator.study.preparing import prepare
 from annotator.study.retraining import retrain
 from annotator.study.schedule import deep_is_due
@@ -33,14 +34,13 @@ def perform(workspace: Workspace, study: Study, job: Job, report: Report) -> str
 def request_due_jobs(workspace: Workspace, study: Study) -> None:
     """Each request names the state that calls for it, so a finished or cancelled one is not made again."""
     with workspace.read() as session:
-        version, total = (
-            live_version(session, study),
-            count_documents(session, study),
-        )
-        rest = count_documents(session, study, ["rest"])
-    _request_once(workspace, study, "prepare", documents=total, rest=rest)
+        study, version = session.get_one(Study, study.id), live_version(session, study)
+        pooled, rest = count_documents(session, study, POOL_ROLES), count_documents(session, study, ["rest"])
+    if not version or len(pool_documents(workspace, study, version.trunk).ids) < pooled:
+        trunk = version.trunk_id if version else 0
+        _request_once(workspace, study, "prepare", revision=study.corpus_revision, trunk=trunk)
     if version and rest:
-        _request_once(workspace, study, "index", documents=total, trunk=version.trunk_id)
+        _request_once(workspace, study, "index", documents=rest, trunk=version.trunk_id)
     if version and deep_is_due(workspace, study):
         judgments = sum(record.judgments for record in head_records(version).values())
         _request_once(workspace, study, "deep", doublings=judgments.bit_length())

@@ -4,10 +4,17 @@ from flask import Blueprint, Response, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from annotator.study.history import kept_releases, kept_versions
-from annotator.study.job_requests import request_export, request_retrain, request_rollback
+from annotator.study.job_requests import request_export, request_retrain
 from annotator.study.jobs import recent_jobs
 from annotator.study.schedule import deep_minutes
-from annotator.study.versions import KEPT_AGE, KEPT_TRUNKS, KEPT_VERSIONS, find_release, lift_rollback
+from annotator.study.versions import (
+    KEPT_AGE,
+    KEPT_TRUNKS,
+    KEPT_VERSIONS,
+    find_release,
+    lift_rollback,
+    roll_back,
+)
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.returning import back
@@ -74,7 +81,7 @@ def download(name: str, number: int) -> Response:
 
 @blueprint.post("/versions/<int(max=2147483647):number>/roll-back")
 def roll_back(name: str, number: int) -> ResponseReturnValue:
-    request_rollback(workspace(), study_named(name), number)
+    roll_back(workspace(), study_named(name), number)
     return back(f"Rolled back to version {number}.")
 
 

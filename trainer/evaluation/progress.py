@@ -58,7 +58,9 @@ class Progress:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Progress":
-        return cls(**data | {name: Agreement(**data[name]) for name in ("checks", "forecasts")})
+        return cls(
+            data["judgments"], Agreement(**data["checks"]), Agreement(**data["forecasts"]), data["likenesses"]
+        )
 
 
 @dataclass(frozen=True)

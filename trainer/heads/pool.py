@@ -87,7 +87,9 @@ def _principal_axes(blocks: dict[str, Tensor], weights: dict[str, float]) -> Ten
     """
     scales = torch.cat(
         [
-            torch.full(block.shape[1:], weights.get(name, 0) / max(1e-6, block.square().sum(1).mean() ** 0.5))
+            torch.full(
+                block.shape[1:], weights.get(name, 0) / max(1e-6, block.square().sum(1).mean().item() ** 0.5)
+            )
             for name, block in blocks.items()
         ]
     )

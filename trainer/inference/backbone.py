@@ -79,7 +79,7 @@ class Backbone(nn.Module):
         else:
             with self._tracing:
                 hooks = [
-                    layer.register_forward_pre_hook(lambda _, *call: calls.append(call), with_kwargs=True)  # type: ignore[arg-type]
+                    layer.register_forward_pre_hook(lambda _, *call: calls.append(call), with_kwargs=True)
                     for layer in (self.layers[-traced:] if traced else [])
                 ]
                 try:

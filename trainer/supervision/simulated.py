@@ -19,7 +19,7 @@ class SimulatedAnnotator:
 
     def answer(self, labels: Labels, anchor: int, left: int, right: int, rng: np.random.Generator) -> Answer:
         if rng.random() < self.lapses:
-            return Answer.LEFT if self.always_left else Answer(rng.integers(3))
+            return Answer.LEFT if self.always_left else Answer(int(rng.integers(3)))
         return labels.answer(anchor, left, right)
 
     def best_and_worst(

@@ -50,8 +50,8 @@ def test_a_rollback_sticks_until_it_is_lifted(workspace, trained, admin, run_job
     page = admin.submit(admin.visit(f"{STUDY}/versions").target("Roll back"), at=f"{STUDY}/versions")
     planted.answer_questions(workspace, trained, 2)
     assert "Lift the rollback to train" in admin.submit(f"{STUDY}/retrain")
-    assert "Lift the rollback to train" in admin.submit(page.target("Retry"))
     run_jobs()
+    assert "Lift the rollback to train" in admin.visit(f"{STUDY}/jobs")
     refit(workspace, trained)
     assert find_study(workspace, "planted").live_version == trained.live_version - 1
 
