@@ -80,7 +80,7 @@ def download(name: str, number: int) -> Response:
 
 
 @blueprint.post("/versions/<int(max=2147483647):number>/roll-back")
-def roll_back(name: str, number: int) -> ResponseReturnValue:
+def rollback(name: str, number: int) -> ResponseReturnValue:
     roll_back(workspace(), study_named(name), number)
     return back(f"Rolled back to version {number}.")
 
