@@ -30,6 +30,8 @@ class Ordered(WordTrunk):
         self.backwards = nn.LSTM(word_vectors.shape[1], WIDTH // 2, batch_first=True)
         self.decoder = nn.GRUCell(WIDTH, WIDTH)
         self.key = nn.Linear(WIDTH, WIDTH)
+        # The rows are sums of the same states, so without these the plainest aspect takes over all of them.
+        self.readouts = nn.ModuleList(nn.Linear(WIDTH, WIDTH) for _ in aspects)
 
     @staticmethod
     def next_context(context: Tensor, attended: Tensor) -> Tensor:
@@ -50,8 +52,9 @@ class Ordered(WordTrunk):
             shares = (attention / attention.amax(-1, keepdim=True)).detach().mT[is_word]
             gates |= zip(group, shares.split([len(rows[index]) for index in group]), strict=True)
         order = torch.tensor([index for group in groups for index in group], device=self.device).argsort()
+        matrix = torch.cat(vectors)[order]
         return Attended(
-            torch.cat(vectors)[order][:, list(columns)],
+            torch.stack([self.readouts[column](matrix[:, column]).float() for column in columns], 1),
             torch.cat([gates[index] for index in range(len(rows))])[:, list(columns)],
             torch.cat(penalties)[order],
         )
@@ -78,7 +81,8 @@ class Ordered(WordTrunk):
         memory, matrix, attention = None, [], []
         for _ in self.aspects:
             memory = self.decoder(context, memory)
-            scores = (self.key(memory)[:, None] @ states.mT)[:, 0]
+            # Scaled, or the attention settles on single words before the states mean anything.
+            scores = (self.key(memory)[:, None] @ states.mT)[:, 0] / WIDTH**0.5
             attention.append(scores.masked_fill(~is_word, -torch.inf).softmax(-1))
             matrix.append((attention[-1][:, None] @ states)[:, 0])
             context = self.next_context(context, matrix[-1])

@@ -49,6 +49,9 @@ def summary_triplets(
 
     `summaries` holds, by aspect, one for each document; it and a group are empty where there is none. s₁′ is
     another document of s₁'s group, or s₁ itself if it is alone, and s₂ is of another group.
+
+    Each is followed by the same with s₂'s summary alone, which is not in the paper. Otherwise the farther
+    text is always the one that touches on other aspects, and a model can get by without reading the anchor.
     """
     rng, own = Random(seed), summaries[aspect]
     members = _grouped((row, groups[row] or row) for row in range(len(own)) if own[row])
@@ -63,6 +66,7 @@ def summary_triplets(
             rest = (summaries[other][peer] for other in summaries if other != aspect)
             if own[stranger] not in (own[peer], own[anchor]):
                 yield anchor, own[peer], "\n".join(filter(None, [own[stranger], *rest]))
+                yield anchor, own[peer], own[stranger]
 
     return _without_repeats(one_round)
 

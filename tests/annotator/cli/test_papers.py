@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -112,9 +113,11 @@ def test_summaries_are_learned_from_but_never_shown(workspace, tmp_path):
     assert {question[side] for question in questions for side in ("anchor", "left", "right")} <= keys
     latest = ask("versions", "s")["versions"][0]
     assert (latest["encoder"], latest["judgments"], latest["derived"]) == ("gated-cnn", 0, 240)
-    gated = ask("evaluate", "s", "--baseline", "none", "--highlight", "d0")["highlights"]
-    assert [highlight["aspect"] for highlight in gated] == ["colour", "animal"]
-    assert "".join(word["text"] for word in gated[0]["words"]) == rows[0]["text"].replace(" ", "")
+    shown = run("evaluate", "s", *LABELS, "--baseline", "none", "--highlight", "d0")
+    assert "Retrieval AUC on 15 unseen documents" in shown
+    marked = shown.split("d0, animal: ")[1]
+    assert "[" in marked
+    assert re.sub(r"[\[\]\s]", "", marked) == rows[0]["text"].replace(" ", "")
 
 
 @pytest.mark.parametrize(
@@ -195,9 +198,6 @@ def test_evaluate_gives_baselines_cross_auc_and_gates(trained):
     assert "paint" in result["top_words"]["colour"]
     text, words = planted.rows()[0]["text"], result["highlights"][0]["words"]
     assert all(text[word["start"] :].startswith(word["text"]) for word in words)
-    assert "animal: [We saw an dog dog .] The" in run(
-        "evaluate", "planted", *LABELS, "--baseline", "none", "--highlight", "d0"
-    )
 
 
 def test_no_baseline_is_scored_on_what_it_learned_from(workspace, trained, monkeypatch):

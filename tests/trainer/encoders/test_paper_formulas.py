@@ -69,11 +69,12 @@ def test_the_decoder_follows_sections_4_1_to_4_3(kind):
     context, memory, matrix = states.mean(0), torch.zeros(200), []
     for _ in range(3):
         memory = trunk.decoder(context, memory)
-        matrix.append((states @ trunk.key(memory)).softmax(0) @ states)
+        matrix.append((states @ trunk.key(memory) / 200**0.5).softmax(0) @ states)
         before, context = context, context - matrix[-1]
         if kind is OrderedOrthogonal:
             context = context - (context @ before) / (before @ before) * before
-    np.testing.assert_allclose(trunk(rows, [0, 1, 2]).vectors[0], torch.stack(matrix), atol=1e-5)
+    vectors = torch.stack([readout(row) for readout, row in zip(trunk.readouts, matrix, strict=True)])
+    np.testing.assert_allclose(trunk(rows, [0, 1, 2]).vectors[0], vectors, atol=1e-5)
 
 
 def test_the_two_context_updates():

@@ -30,8 +30,7 @@ def auc(trunk, aspect, labels):
 
 
 @pytest.mark.parametrize("name", ["gated-cnn", "ordered", "ordered-orthogonal"])
-def test_an_encoder_tells_planted_aspects_apart_and_survives_save_and_load(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(hinge, "FEWEST_STEPS", 24 if name == "gated-cnn" else 60)
+def test_an_encoder_tells_planted_aspects_apart_and_survives_save_and_load(name, tmp_path):
     trunk = train(name, planted_lesson(), tmp_path)
     assert min(auc(trunk, "colour", "colour"), auc(trunk, "animal", "animal")) > 0.95
     assert max(auc(trunk, "colour", "animal"), auc(trunk, "animal", "colour")) < 0.7

@@ -31,13 +31,19 @@ def test_grouped_summaries_follow_section_3_1():
     assert {triplet for triplet in found if triplet[0] == 0} == {
         (0, "P1", "P2\nI1\nO1"),
         (0, "P1", "P3\nI1\nO1"),
+        (0, "P1", "P2"),
+        (0, "P1", "P3"),
     }
-    assert len(found) == 8
+    assert len(found) == 16
 
 
 def test_without_groups_a_document_is_matched_with_its_own_summary():
     summaries = {"P": ["P0", "P1", ""], "I": ["I0", "", "I2"]}
-    assert set(summary_triplets(summaries, "P", [""] * 3, 0)) == {(0, "P0", "P1\nI0"), (1, "P1", "P0")}
+    assert set(summary_triplets(summaries, "P", [""] * 3, 0)) == {
+        (0, "P0", "P1\nI0"),
+        (0, "P0", "P1"),
+        (1, "P1", "P0"),
+    }
 
 
 def test_columns_without_contrast_are_refused():
