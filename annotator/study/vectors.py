@@ -27,7 +27,7 @@ def aspects_of(study: Study, version: Version) -> list[Aspect]:
 def encode(
     workspace: Workspace, study: Study, version: Version, texts: Sequence[str], report: Report = silent
 ) -> dict[str, NDArray[np.float32]]:
-    """For each aspect, (len(texts), width) unit vectors, computed in float32 as an export computes them."""
+    """For each aspect, (len(texts), width) unit vectors, computed as an export computes them."""
     trunk = trunk_of(workspace, study, version.trunk)
     heads = {aspect.name: head_of(workspace, study, version, aspect) for aspect in aspects_of(study, version)}
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from .passages import PASSAGE_TOKENS, Passage, Reading, read_passages
 
 LayerCall = tuple[tuple[Any, ...], dict[str, Any]]
+WIDTH_STEP = 4
 
 
 @dataclass(frozen=True)
@@ -59,20 +60,27 @@ class Backbone(nn.Module):
         return next((list(stack) for stack in stacks if len(stack) == depth), [])
 
     def read(self, texts: Sequence[str]) -> Reading:
-        room = (self.model.max_seq_length or 512) - len(self.prefix) - len(self.suffix)
+        room = (self.model.max_seq_length or 512) - len(self.prefix) - len(self.suffix) - WIDTH_STEP
         return read_passages(self.tokenizer, texts, min(PASSAGE_TOKENS, room))
+
+    def width(self, passage: Passage) -> int:
+        """Its length with padding, of which there is always some: without any, another kernel would run."""
+        return ((len(self.prefix) + len(passage.tokens) + len(self.suffix)) // WIDTH_STEP + 1) * WIDTH_STEP
 
     @torch.no_grad()
     def forward(self, passages: Sequence[Passage], traced: int = 0) -> States:
         """Run the passages, and record the calls to the `traced` top layers."""
         device = self.model.device
-        rows = [torch.tensor(self.prefix + p.tokens + self.suffix or [self.padding]) for p in passages]
-        ids = pad_sequence(rows, batch_first=True, padding_value=self.padding).to(device)
-        mask = (torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]).to(device)
-        sentences = torch.full(ids.shape, -1)
-        for row, passage in zip(sentences, passages, strict=True):
-            numbers = passage.first_sentence + torch.repeat_interleave(torch.tensor(passage.sentence_lengths))
-            row[len(self.prefix) : len(self.prefix) + len(numbers)] = numbers
+        shape = len(passages), max(map(self.width, passages))
+        padded, sentences, lengths = np.full(shape, self.padding), np.full(shape, -1), []
+        for row, passage in enumerate(passages):
+            framed = self.prefix + passage.tokens + self.suffix
+            padded[row, : len(framed)], start = framed, len(self.prefix)
+            lengths.append(max(1, len(framed)))
+            for number, length in enumerate(passage.sentence_lengths, passage.first_sentence):
+                sentences[row, start : (start := start + length)] = number
+        ids = torch.from_numpy(padded).to(device)
+        mask = (torch.arange(shape[1]) < torch.tensor(lengths)[:, None]).to(device)
         calls: list[LayerCall] = []
         if self.network is None:
             tokens = self.model[0].embedding.weight[ids]
@@ -88,4 +96,4 @@ class Backbone(nn.Module):
                     for hook in hooks:
                         hook.remove()
         documents = torch.tensor([passage.document for passage in passages], device=device)
-        return States(tokens.float(), sentences.to(device), documents, calls)
+        return States(tokens.float(), torch.from_numpy(sentences).to(device), documents, calls)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, islice, pairwise
 
 from tokenizers import Encoding, Tokenizer
 
@@ -68,3 +68,10 @@ def length_sorted_batches(lengths: Sequence[int], budget: int) -> Iterator[list[
         size = max(1, budget // max(1, lengths[order[start]]))
         yield order[start : start + size]
         start += size
+
+
+def equal_length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Indices in batches of about `budget` tokens, each batch of one length."""
+    for length, group in groupby(sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__):
+        while batch := list(islice(group, max(1, budget // length))):
+            yield batch

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -16,10 +17,10 @@ from torch.nn import functional
 from .backbone import Backbone
 from .branch import Branch
 from .features import Features, learned
-from .passages import Reading, length_sorted_batches
+from .passages import Reading, equal_length_batches
 from .trunk import Trunk
 
-BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
+BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
 
 
 class TransformerTrunk(Trunk):
@@ -32,11 +33,18 @@ class TransformerTrunk(Trunk):
 
     @torch.no_grad()
     def features(self, texts: Sequence[str]) -> Features:
-        reading = self.backbone.read(texts)
-        lengths = [len(passage.tokens) + 4 for passage in reading.passages]
+        """A passage is padded by its own length alone, so that even bfloat16 rounds alike in any batch.
+
+        A GPU picks kernels by the size of the batch, so there the caller chooses whether to be `accelerated`.
+        """
+        with self.accelerated() if self.device.type == "cpu" else nullcontext():
+            return self._features(self.backbone.read(texts))
+
+    def _features(self, reading: Reading) -> Features:
+        lengths, count = list(map(self.backbone.width, reading.passages)), len(reading.counts)
         sums = torch.empty(0)
         gated, owners = [], []
-        for batch in length_sorted_batches(lengths, BATCH_TOKENS.get(self.device.type, 768)):
+        for batch in equal_length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
             traced = len(self.branch.layers) if self.branch else 0
             states = self.backbone([reading.passages[index] for index in batch], traced)
             if not len(sums):
@@ -47,12 +55,12 @@ class TransformerTrunk(Trunk):
                 owners.append(states.documents)
 
         counts, sums = torch.tensor(reading.counts), sums[1:].cpu()
-        whole = sums.new_zeros(len(texts), sums.shape[1]).index_add(0, torch.repeat_interleave(counts), sums)
+        whole = sums.new_zeros(count, sums.shape[1]).index_add(0, torch.repeat_interleave(counts), sums)
         frequencies = term_frequencies(reading, self.backbone.tokenizer.get_vocab_size())
         lexical = torch.from_numpy(frequencies[:, self.terms.numpy()] @ self.lsa.numpy())
         blocks = {"whole": functional.normalize(whole), "lexical": functional.normalize(lexical)}
         if self.branch:
-            outputs = self.branch.pool(torch.cat(gated), torch.cat(owners), len(texts)).cpu()
+            outputs = self.branch.pool(torch.cat(gated), torch.cat(owners), count).cpu()
             blocks |= dict(zip(map(learned, self.branch.aspects), outputs.unbind(1), strict=True))
         return Features(blocks, functional.normalize(sums), torch.tensor(reading.spans), counts)
 
