@@ -1,0 +1,1 @@
+"""The papers' experiments on our corpora. `python -m benchmarks.papers` runs them."""
