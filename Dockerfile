@@ -8,4 +8,4 @@ USER aspectwise
 ENV ASPECTWISE_HOME=/data/aspectwise HF_HOME=/data/huggingface PYTHONUNBUFFERED=1
 WORKDIR /data
 EXPOSE 8000
-CMD ["waitress-serve", "--listen=0.0.0.0:8000", "--threads=8", "--call", "annotator.web:create_app"]
+CMD ["python", "-m", "annotator.web", "0.0.0.0:8000"]

@@ -102,6 +102,8 @@ services:
       LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:?Set it in .env}
       LABEL_STUDIO_USER_TOKEN: ${LABEL_STUDIO_TOKEN:?Set it in .env, to 40 hex digits}
       CSRF_TRUSTED_ORIGINS: ${LABEL_STUDIO_PUBLIC_URL:-http://localhost:8001}
+      SESSION_COOKIE_SECURE: ${HTTPS:-0}
+      CSRF_COOKIE_HTTPONLY: "0"
       # annotator/cli/launcher/label_studio.py explains the rest.
       LABEL_STUDIO_DISABLE_SIGNUP_WITHOUT_LINK: "true"
       LABEL_STUDIO_ENABLE_LEGACY_API_TOKEN: "true"

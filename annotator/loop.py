@@ -8,16 +8,18 @@ from contextlib import contextmanager, suppress
 from filelock import Timeout
 
 from annotator.labelstudio.bridge import Bridge, Projects
+from annotator.labelstudio.client import LabelStudioError
+from annotator.labelstudio.connections import Connection, connections_in_use
 from annotator.store.studies import Study
 from annotator.study.health import FAST_WORKER, LABEL_STUDIO, learning_part, report_health
 from annotator.study.jobs import in_plain_words
 from annotator.study.learning import refit
+from annotator.study.recovery import notice_lost_files
 from annotator.study.serving import restock
 from annotator.study.studies import list_studies
 from annotator.study.versions import live_version
 from annotator.study.work import request_due_jobs
 from annotator.workspace import Workspace
-from trainer.errors import ServiceError
 
 JOB_REVIEW_SECONDS = 2
 
@@ -27,42 +29,49 @@ class Loop:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.bridge = Bridge(workspace) if workspace.settings.label_studio_url else None
+        self._bridges: dict[Connection, Bridge] = {}
         self._asked_with: dict[int, str] = {}
         self._reviewed: dict[int, float] = defaultdict(lambda: float("-inf"))
 
     def turn(self) -> None:
         report_health(self.workspace, FAST_WORKER)
-        reachable = False
-        with self._reporting([]):
-            if self.bridge:
-                self.bridge.check_in()
-                reachable = True
-            else:
-                report_health(self.workspace, LABEL_STUDIO, "ASPECTWISE_LABEL_STUDIO_URL is not set.")
+        if not self.workspace.settings.label_studio_url:
+            report_health(self.workspace, LABEL_STUDIO, "ASPECTWISE_LABEL_STUDIO_URL is not set.")
+        self._bridges = {
+            connection: self._bridges.get(connection) or Bridge(self.workspace, connection)
+            for connection in connections_in_use(self.workspace)
+        }
+        for bridge in self._awake():
+            with _reporting([], bridge):
+                bridge.check_in()
         for study in list_studies(self.workspace):
             # Another worker that holds the lock is taking this study's turn.
             with suppress(Timeout), self.workspace.files(study).lock("turn").acquire(blocking=False):
-                self._turn(study, self.bridge if reachable else None)
+                self._turn(study)
 
-    def _turn(self, study: Study, bridge: Bridge | None) -> None:
+    def _awake(self) -> list[Bridge]:
+        return [bridge for bridge in self._bridges.values() if not bridge.is_resting]
+
+    def _turn(self, study: Study) -> None:
         problems: list[str] = []
-        projects: Projects | None = None
+        collected: dict[Bridge, Projects] = {}
         supplied = False
-        with self._reporting(problems):
-            projects = bridge.collect(study) if bridge else None
-        with self._reporting(problems):
-            refit(self.workspace, study)
+        for bridge in self._awake():
+            with _reporting(problems, bridge):
+                collected[bridge] = bridge.collect(study)
+        with _reporting(problems):
+            notice_lost_files(self.workspace, study)
+            refit(self.workspace, study, wait=False)
         learned = self._newly_learned(study)
-        with self._reporting(problems):
-            if bridge and projects is not None:
+        for bridge, projects in collected.items():
+            with _reporting(problems, bridge):
                 bridge.deliver(study, projects, learned)
                 supplied = True
-        with self._reporting(problems):
+        with _reporting(problems):
             for aspect in study.aspects:
                 if not (aspect.paused or study.archived):
                     restock(self.workspace, study, aspect, aspect.id in learned)
-        with self._reporting(problems):
+        with _reporting(problems):
             if time.monotonic() - self._reviewed[study.id] > JOB_REVIEW_SECONDS:
                 self._reviewed[study.id] = time.monotonic()
                 request_due_jobs(self.workspace, study)
@@ -81,13 +90,13 @@ class Loop:
         self._asked_with |= files
         return learned
 
-    @contextmanager
-    def _reporting(self, problems: list[str]) -> Iterator[None]:
-        try:
-            yield
-        except ServiceError as error:
-            report_health(self.workspace, LABEL_STUDIO, str(error))
-            if self.bridge:
-                self.bridge.distrust()
-        except Exception as error:
+
+@contextmanager
+def _reporting(problems: list[str], bridge: Bridge | None = None) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if bridge and isinstance(error, LabelStudioError):
+            bridge.failed(str(error))
+        else:
             problems.append(in_plain_words(error))

@@ -5,6 +5,8 @@ from pathlib import Path
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from trainer.encoders import DEFAULT_BACKBONE
+
 
 class Settings(BaseSettings):
     """An empty URL means the one-machine default: SQLite, the filesystem broker, our own Label Studio."""
@@ -24,7 +26,7 @@ class Settings(BaseSettings):
     secret_key: SecretStr = SecretStr("")
     admin_password: SecretStr = SecretStr("")
 
-    backbone: str = "intfloat/e5-small-v2"
+    backbone: str = DEFAULT_BACKBONE
     word_vectors: Path | None = None
     """A word2vec or GloVe file for the encoders that read words. Without one, they train their own."""
     auto_deep_minutes: float = 20

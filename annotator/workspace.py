@@ -25,6 +25,11 @@ class Workspace:
     def read(self) -> Session:
         return Session(self.engine, expire_on_commit=False)
 
+    def snapshot(self) -> Session:
+        """A session whose queries all see the same moment. On SQLite, every session does."""
+        options = {} if self.engine.name == "sqlite" else {"isolation_level": "REPEATABLE READ"}
+        return Session(self.engine.execution_options(**options), expire_on_commit=False)
+
     @contextmanager
     def write(self, study: Study | None = None) -> Iterator[Session]:
         """One transaction. Writers that name the same study take turns, so its ids commit in order."""

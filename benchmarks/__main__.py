@@ -1,6 +1,8 @@
-"""`python -m benchmarks quick|full|live|report`. Finished runs are kept, so each carries on after a stop."""
+"""`python -m benchmarks`. Finished runs are kept, so each carries on after a stop."""
 
 import json
+import shutil
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -50,6 +52,44 @@ def live(data: Path) -> None:
     from benchmarks.live import run_live
 
     click.echo(json.dumps(remembered("live", partial(run_live, data)), indent=2))
+
+
+@main.command()
+@data_folder
+def plain(data: Path) -> None:
+    """The plain export's quality, and that of bfloat16."""
+    from benchmarks.plain import run_plain
+
+    click.echo(json.dumps(remembered("plain", partial(run_plain, data)), indent=2))
+
+
+@main.command()
+@data_folder
+@click.argument("names", nargs=-1)
+def speed(data: Path, names: tuple[str, ...]) -> None:
+    """Every timing, or those named, such as encoding, commands-200000 or team-2000. Leave the machine idle."""
+    from benchmarks.speed import TIMINGS
+
+    for name in names or TIMINGS:
+        click.echo(json.dumps(remembered(f"speed-{name}", partial(TIMINGS[name], data)), indent=2))
+
+
+@main.command()
+@click.argument("deployment", type=click.Choice(["one-machine", "team"]))
+@click.option("--seed", default=0, show_default=True)
+def faults(deployment: str, seed: int) -> None:
+    """5,000 answers and 100 faults. It fails if a promise is broken."""
+    from tests.planted import tiny_backbone
+    from tests.system.faults.harness import run_faults
+
+    def run() -> dict:
+        folder = Path(tempfile.mkdtemp())
+        click.echo(f"If it fails, its store and logs stay in {folder}.")
+        result = run_faults(folder, str(tiny_backbone(folder)), deployment == "team", 5000, 100, seed)
+        shutil.rmtree(folder)
+        return result
+
+    click.echo(json.dumps(remembered(f"faults-{deployment}-{seed}", run), indent=2))
 
 
 @main.command()

@@ -3,58 +3,21 @@
 import tempfile
 import threading
 import time
-from bisect import bisect_left
-from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median, quantiles
 
 import numpy as np
-from sqlalchemy import func, select
 
 from annotator.settings import Settings
-from annotator.store.ledger import Judgment, Question, Screen
-from annotator.store.operations import Offer
-from annotator.store.studies import Study
 from annotator.study.jobs import find_job, request_job
 from annotator.study.simulation import STUDY, prepare_simulation, unseen_vectors
 from annotator.study.studies import find_study
-from annotator.study.versions import head_records, list_versions, live_version, stale_aspects
+from annotator.study.versions import live_version, stale_aspects
 from annotator.workspace import Workspace
 from benchmarks.corpora import load_trial
+from benchmarks.watcher import Watcher
 from tests.system import servers
 from trainer.supervision.simulated import SimulatedAnnotator
-
-
-@dataclass
-class Watcher:
-    """Notes when questions are in Label Studio, and which judgments the head that chose them had learned."""
-
-    workspace: Workspace
-    study: Study
-    queued: dict[int, list[tuple[int, float]]] = field(default_factory=dict)
-    done: threading.Event = field(default_factory=threading.Event)
-
-    def watch(self) -> None:
-        latest = select(Offer.aspect_id, func.max(Screen.proposed_by)).join(Screen).group_by(Offer.aspect_id)
-        latest = latest.where(Offer.state == "open", Offer.task_id.is_not(None))
-        seen = {}
-        while not self.done.wait(0.1):
-            with self.workspace.read() as session:
-                for aspect_id, number in session.execute(latest).all():
-                    if number and seen.get(aspect_id) != number:
-                        seen[aspect_id] = number
-                        version = next(v for v in list_versions(session, self.study) if v.number == number)
-                        learned = head_records(version)[aspect_id].stamp.last_judgment_id
-                        self.queued.setdefault(aspect_id, []).append((learned, time.monotonic()))
-
-    def delays(self, answered_at: dict[str, float]) -> list[float]:
-        """For each answer. The first few, before any head chooses, wait until one does."""
-        with self.workspace.read() as session:
-            rows = session.execute(select(Question.key, Question.aspect_id, Judgment.id).join(Judgment)).all()
-        return [
-            self.queued[aspect_id][bisect_left(self.queued[aspect_id], (judgment, 0))][1] - answered_at[key]
-            for key, aspect_id, judgment in rows
-        ]
 
 
 def run_live(data: Path, answers: int = 300) -> dict:

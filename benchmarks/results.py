@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from annotator.store.files import whole
+from trainer.files import whole
 
 RESULTS = Path(__file__).with_name(".cache")
 

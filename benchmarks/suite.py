@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from annotator.store.files import whole
 from annotator.study.simulation import Plan, prepare_simulation, simulate
 from benchmarks.corpora import load_trial
 from benchmarks.peer_suite import BACKBONES
 from benchmarks.results import RESULTS, recalled, remembered
+from trainer.files import whole
 from trainer.supervision.simulated import SimulatedAnnotator
 
 BUDGETS = (0, 100, 200, 300, 400, 500, 700, 1000)

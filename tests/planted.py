@@ -106,4 +106,5 @@ def tiny_backbone(folder):
     SentenceTransformer(str(folder / "bert"), device="cpu").save(
         str(folder / "model"), create_model_card=False
     )
+    (folder / "model/README.md").write_text("---\nlicense: Apache-2.0\n---\n")
     return folder / "model"

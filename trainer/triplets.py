@@ -40,5 +40,8 @@ class Triplets:
     def __len__(self) -> int:
         return len(self.answers)
 
+    def __add__(self, other: "Triplets") -> "Triplets":
+        return Triplets(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
     def __getitem__(self, rows: NDArray | slice) -> "Triplets":
         return Triplets(*(getattr(self, field.name)[rows] for field in fields(self)))

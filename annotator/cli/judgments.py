@@ -63,12 +63,17 @@ def import_(workspace: Workspace, study: Study, file: Path, as_json: bool) -> No
 @options.with_study
 @click.argument("file", type=options.OUTPUT)
 @click.option("--derived", is_flag=True, help="Include derived triplets. An import passes over them.")
-def export(workspace: Workspace, study: Study, file: Path, derived: bool) -> None:
+@click.option("--triplets", metavar="ASPECT", help="Write its anchor, positive and negative texts instead.")
+def export(workspace: Workspace, study: Study, file: Path, derived: bool, triplets: str | None) -> None:
     """Write the current judgments as CSV, TSV or JSON Lines."""
-    from annotator.study.judgment_files import export_judgments
+    from annotator.study.judgment_export import export_judgments, export_triplets
+    from annotator.study.studies import find_aspect
 
+    if triplets:
+        count = export_triplets(workspace, find_aspect(study, triplets), file, derived)
+        return say(f"Wrote {count:,} triplets to {file}.")
     count = export_judgments(workspace, study, file, derived)
-    say(f"Wrote {count:,} judgments{' and derived triplets' if derived else ''} to {file}.")
+    return say(f"Wrote {count:,} judgments{' and derived triplets' if derived else ''} to {file}.")
 
 
 @click.command()

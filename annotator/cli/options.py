@@ -12,7 +12,7 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 backbone = click.option("--backbone", metavar="NAME", help="A sentence-transformers model or folder.")
-release = click.option("--release", "number", type=int, help="Use this release, not one of the live version.")
+release = click.option("--release", "number", type=int, help="Use this release, not the live version.")
 
 
 def with_study(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from annotator.cli import options
-from annotator.cli.output import say
+from annotator.cli.output import print_json, say
 
 if TYPE_CHECKING:
     from annotator.store.studies import Study
@@ -28,13 +28,38 @@ def exclude(workspace: Workspace, study: Study, annotator: str, restore: bool) -
 
 
 @click.command()
-@click.argument("annotator")
-def token(annotator: str) -> None:
-    """Print a new API token with which ANNOTATOR answers. Their earlier one stops working."""
+@options.with_study
+@click.option("--accept", type=int, metavar="NUMBER", help="Put that group into the ledger.")
+@click.option("--reject", type=int, metavar="NUMBER", help="Keep the judgments as they are.")
+@options.as_json
+def changes(
+    workspace: Workspace, study: Study, accept: int | None, reject: int | None, as_json: bool
+) -> None:
+    """List, accept or reject the changes in Label Studio that wait for an admin."""
+    from annotator.study.held_changes import decide, waiting_changes
+
+    for number, accepted in [(accept, True), (reject, False)]:
+        if number is not None:
+            decide(workspace, study, number, accepted)
+    with workspace.read() as session:
+        groups = waiting_changes(session, study)
+    if as_json:
+        return print_json({"changes": groups})
+    return say("\n".join(f"{group.number}: {group}" for group in groups) or "No changes are waiting.")
+
+
+@click.command()
+@click.argument("annotator", required=False)
+@click.option("--admin", is_flag=True, help="A token that runs studies.")
+@click.option("--embeddings", is_flag=True, help="A token that only gets vectors.")
+def token(annotator: str | None, admin: bool, embeddings: bool) -> None:
+    """Print a new API token, such as one with which ANNOTATOR answers. The earlier one stops working."""
+    if (annotator is not None) + admin + embeddings != 1:
+        raise click.UsageError("Give one of ANNOTATOR, --admin and --embeddings.")
     from annotator.study.access import issue_token
     from annotator.workspace import Workspace
 
-    say(issue_token(Workspace(), annotator))
+    say(issue_token(Workspace(), annotator, "admin" if admin else "embeddings"))
 
 
 @click.command()
@@ -52,4 +77,4 @@ def new_admin_password(workspace: Workspace) -> str:
     return chosen
 
 
-COMMANDS = [exclude, token, password]
+COMMANDS = [exclude, changes, token, password]

@@ -1,8 +1,17 @@
-"""Commands that run everything on one machine, and check on it."""
+"""Commands that run the services, check on them, and connect to others."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import click
 
+from annotator.cli import options
 from annotator.cli.output import say
+
+if TYPE_CHECKING:
+    from annotator.store.studies import Study
+    from annotator.workspace import Workspace
 
 
 @click.command()
@@ -41,4 +50,22 @@ def health(part: str | None) -> None:
     raise SystemExit(any(found.values()))
 
 
-COMMANDS = [up, health]
+@click.command()
+@options.with_study
+@click.argument("url", required=False)
+@click.option("--public-url", default="", help="Where annotators reach it, if that differs.")
+@click.option("--reset", is_flag=True, help="Go back to the installation's Label Studio.")
+def connect(workspace: Workspace, study: Study, url: str | None, public_url: str, reset: bool) -> None:
+    """Ask STUDY's questions in the Label Studio at URL. It asks for a legacy or a personal token."""
+    from annotator.labelstudio.connections import connect_study, disconnect_study
+
+    if reset == bool(url):
+        raise click.UsageError("Give either a URL or --reset.")
+    if url:
+        connect_study(workspace, study, url, click.prompt("Its token", hide_input=True, err=True), public_url)
+    else:
+        disconnect_study(workspace, study)
+    say("Done. `aspectwise status` lists the new invitations once a worker has made the projects.")
+
+
+COMMANDS = [up, health, connect]

@@ -170,6 +170,8 @@ def _describe(study: StudyStatus) -> None:
         )
     for aspect in (aspect for aspect in study.aspects if aspect.warning):
         say(f"{aspect.name}: {aspect.warning}")
+    for group in study.held_changes:
+        say(f"{group} This waits for you: see `aspectwise changes`.")
 
 
 def _list_skipped(skipped: list[Skipped], most: int) -> None:

@@ -26,6 +26,7 @@ joined = click.option("--join", is_flag=True, help='Add the concatenation of the
 @click.option("--id", "key", help="A document of the study.")
 @click.option("--text", default="", help="Any text.")
 @click.option("--count", type=click.IntRange(1), default=10, show_default=True)
+@options.release
 @options.as_json
 def similar(
     workspace: Workspace,
@@ -34,19 +35,24 @@ def similar(
     key: str | None,
     text: str,
     count: int,
+    number: int | None,
     as_json: bool,
 ) -> None:
     """List the documents most like one document, or like a text."""
     if bool(key) == bool(text):
         raise click.UsageError("Give either --id or --text.")
     from annotator.study.search import Query, search
+    from annotator.study.versions import release_number
 
     query = Query(dict.fromkeys(aspects, 1.0), like=[key] if key else [], text=text)
     with progress() as report:
-        matches = search(workspace, study, _searchable(workspace, study, report), query, count)
+        version = _searchable(workspace, study, number, report)
+        matches = search(workspace, study, version, query, count)
     if as_json:
+        with workspace.read() as session:
+            origin = {"version": version.number, "release": release_number(session, version)}
         return print_json(
-            [{"id": m.document.key, "score": m.score, "text": m.document.text} for m in matches]
+            [{"id": m.document.key, "score": m.score, "text": m.document.text} | origin for m in matches]
         )
     rows = [
         [m.document.key, f"{m.score:.3f}", shorten(m.document.text[:999], 140, placeholder="…")]
@@ -61,7 +67,10 @@ def similar(
 @click.option("--unlike", default="", metavar="IDS", help="Ids of bad examples.")
 @click.option("--weights", default="", metavar="A=1,B=-1", help="By aspect. By default, all count alike.")
 @click.argument("out", type=options.OUTPUT)
-def rank(workspace: Workspace, study: Study, like: str, unlike: str, weights: str, out: Path) -> None:
+@options.release
+def rank(
+    workspace: Workspace, study: Study, like: str, unlike: str, weights: str, out: Path, number: int | None
+) -> None:
     """Write the whole corpus to OUT (CSV, TSV, JSON Lines or RIS), most like the examples first."""
     from annotator.study.search import Query, write_ranking
 
@@ -71,8 +80,9 @@ def rank(workspace: Workspace, study: Study, like: str, unlike: str, weights: st
         raise click.BadParameter("Write them as A=1,B=-1.", param_hint="--weights") from None
     query = Query(mix or {aspect.name: 1.0 for aspect in study.aspects}, _items(like), _items(unlike))
     with progress() as report:
-        count = write_ranking(workspace, study, _searchable(workspace, study, report), query, out)
-    say(f"Wrote {count:,} documents to {out}.")
+        version = _searchable(workspace, study, number, report)
+        count = write_ranking(workspace, study, version, query, out)
+    say(f"Wrote {count:,} documents, as version {version.number} ranks them, to {out}.")
 
 
 @click.command()
@@ -85,17 +95,33 @@ def rank(workspace: Workspace, study: Study, like: str, unlike: str, weights: st
 def encode(
     workspace: Workspace, study: Study, file: Path, out: Path, number: int | None, join: bool, **columns: Any
 ) -> None:
-    """Write OUT.npz: an array for each aspect, with a row for each row of FILE. Cosine compares them."""
+    """Write OUT (.npz or .parquet): for each aspect, a vector for each row of FILE. Cosine compares them."""
     from annotator.corpus import read_texts
+    from annotator.study.vector_files import check_vector_file
 
-    texts = [document.full_text for document in read_texts(file, **columns)]
-    from annotator.study import vectors
+    check_vector_file(out)
+    documents = read_texts(file, **columns)
+    from annotator.study.vectors import encode_to_file
 
     with progress() as report:
         release = _release(workspace, study, number, report)
-        arrays = vectors.encode(workspace, study, release.version, texts, report)
-        vectors.write_npz(out, vectors.with_joined(arrays) if join else arrays, study, release)
-    say(f"Wrote {len(texts):,} rows from release {release.number} to {out}.")
+        encode_to_file(workspace, study, release, documents, out, join, report)
+    say(f"Wrote {len(documents):,} rows from release {release.number} to {out}.")
+
+
+@click.command()
+@options.with_study
+@click.argument("out", type=options.OUTPUT)
+@options.release
+@joined
+def vectors(workspace: Workspace, study: Study, out: Path, number: int | None, join: bool) -> None:
+    """Write OUT (.parquet or .npz): the id and the vectors of each of STUDY's own documents."""
+    from annotator.study.vectors import write_corpus_vectors
+
+    with progress() as report:
+        release = _release(workspace, study, number, report)
+        count = write_corpus_vectors(workspace, study, release, out, join, report)
+    say(f"Wrote {count:,} documents from release {release.number} to {out}.")
 
 
 @click.command()
@@ -103,14 +129,33 @@ def encode(
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @options.release
 @joined
-def export(workspace: Workspace, study: Study, folder: Path, number: int | None, join: bool) -> None:
+@click.option("--plain", is_flag=True, help="Built-in modules only, with ONNX. It trains for some minutes.")
+def export(
+    workspace: Workspace, study: Study, folder: Path, number: int | None, join: bool, plain: bool
+) -> None:
     """Make a release, and write each aspect's encoder to DIR/<aspect>/ for sentence-transformers."""
-    from annotator.study.exporting import export_release
+    if plain and join:
+        raise click.UsageError("--join goes with the exact encoders, not with --plain.")
+    from annotator.study.exporting import export_plain, export_release
 
     with progress() as report:
         release = _release(workspace, study, number, report)
-        written = export_release(workspace, study, release, folder, join)
+        if plain:
+            written = export_plain(workspace, study, release, folder, report)
+        else:
+            written = export_release(workspace, study, release, folder, join)
     say(f"Wrote release {release.number} to {', '.join(map(str, written))}.")
+
+
+@click.command()
+@options.with_study
+def release(workspace: Workspace, study: Study) -> None:
+    """Make a release of the live version, and print the model names under which the API serves it."""
+    from annotator.study.versions import aspects_of, model_name
+
+    with progress() as report:
+        made = _release(workspace, study, None, report)
+    say("\n".join(model_name(study, aspect.name, made) for aspect in aspects_of(study, made.version)))
 
 
 def _release(workspace: Workspace, study: Study, number: int | None, report: Report) -> Release:
@@ -123,12 +168,17 @@ def _release(workspace: Workspace, study: Study, number: int | None, report: Rep
     return make_release(workspace, study)
 
 
-def _searchable(workspace: Workspace, study: Study, report: Report) -> Version:
-    from annotator.study.caching import cache_documents
+def _searchable(workspace: Workspace, study: Study, number: int | None, report: Report) -> Version:
+    from annotator.study.caching import cache_corpus
     from annotator.study.preparing import catch_up
+    from annotator.study.versions import find_release
 
-    version = catch_up(workspace, study, report)
-    cache_documents(workspace, study, version.trunk, ["rest"], report=report)
+    version = (
+        catch_up(workspace, study, report)
+        if number is None
+        else find_release(workspace, study, number).version
+    )
+    cache_corpus(workspace, study, version.trunk, report)
     return version
 
 
@@ -136,4 +186,4 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-COMMANDS = [similar, rank, encode, export]
+COMMANDS = [similar, rank, encode, vectors, export, release]

@@ -2,7 +2,7 @@
 
 from annotator.corpus.documents import Corpus, Skipped, SourceDocument
 from annotator.corpus.formats import SUFFIXES, read_table
-from annotator.corpus.reading import read_corpus, read_texts
+from annotator.corpus.reading import corpus_of, read_corpus, read_texts
 from annotator.corpus.ris_writing import write_ris
 from annotator.corpus.table import Row, Table
 from annotator.corpus.writing import write_rows
@@ -14,6 +14,7 @@ __all__ = [
     "Skipped",
     "SourceDocument",
     "Table",
+    "corpus_of",
     "read_corpus",
     "read_table",
     "read_texts",

@@ -38,10 +38,16 @@ def read_corpus(
     """The distinct documents of a file. Columns that are not given are guessed."""
     table = read_table(path)
     with naming_file(path):
-        if not table.rows:
-            raise InputError("it has a header but no records.")
-        layout = choose_layout(table, text_columns, id_column, title_column)
-        documents, skipped = _distinct(table, layout)
+        return corpus_of(table, text_columns, id_column, title_column)
+
+
+def corpus_of(
+    table: Table, text_columns: Sequence[str], id_column: str | None, title_column: str | None
+) -> Corpus:
+    if not table.rows:
+        raise InputError("it has a header but no records.")
+    layout = choose_layout(table, text_columns, id_column, title_column)
+    documents, skipped = _distinct(table, layout)
     # A title that is among the fields but not in `title` has become the text.
     untitled = (document.fields for document in documents if not document.title)
     title_only = sum(bool(fields.get(layout.title_column or "", "").strip()) for fields in untitled)

@@ -1,6 +1,8 @@
 """The calls that we make to Label Studio, with its quirks kept in one place."""
 
 import json
+import re
+import ssl
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,15 +13,21 @@ import httpx
 from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
 
-from annotator.settings import Settings
+from annotator.labelstudio.connections import Connection
 from trainer.errors import ServiceError
 
 PAGE = 200
+OLDEST_VERSION = (1, 23)
+TIMEOUT = httpx.Timeout(60, connect=3)
 ORDERING = "aspectwise"
 """The model version of the empty predictions whose scores order the queue."""
 
 
-class Gone(ServiceError):
+class LabelStudioError(ServiceError):
+    pass
+
+
+class Gone(LabelStudioError):
     """Label Studio no longer has the project or the task."""
 
 
@@ -31,6 +39,7 @@ class Annotation:
     choices: dict[str, str]
     skipped: bool
     seconds: float | None
+    updated_at: datetime
 
 
 @dataclass(frozen=True)
@@ -38,14 +47,17 @@ class Task:
     id: int
     key: str
     updated_at: datetime
+    editor: str | None
+    """Who last changed it, or added or deleted an annotation."""
     annotations: list[Annotation]
     """Oldest first."""
 
 
 class Client:
-    def __init__(self, settings: Settings) -> None:
-        self.url = settings.label_studio_url.rstrip("/")
-        self._token = settings.label_studio_token.get_secret_value()
+    def __init__(self, connection: Connection) -> None:
+        self.connection, self.url = connection, connection.url
+        # Texts go to this address only: through no proxy of the environment's, and after no redirect.
+        self._http = httpx.Client(trust_env=False, verify=ssl.create_default_context(), timeout=TIMEOUT)
         self._sdk: Any = None
         self._emails: dict[int, str] = {}
 
@@ -110,18 +122,12 @@ class Client:
         """Pages of tasks, by id, each with all its annotations."""
         recent = [_filter("updated_at", "Datetime", since.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))] if since else []
         for page in self._pages(project, recent, fields="all"):
-            yield [
-                Task(
-                    task.id,
-                    str(task.data.get("screen", "")),
-                    datetime.fromisoformat(str(task.updated_at)),  # The SDK gives text or a time.
-                    [
-                        self._annotation(a)
-                        for a in sorted(map(dict, task.annotations or []), key=lambda a: a["updated_at"])
-                    ],
-                )
-                for task in page
-            ]
+            yield list(map(self._task, page))
+
+    def earlier_tasks(self, project: int, below: int | None, count: int) -> list[Task]:
+        """Those with the highest ids below the given one, whenever they changed."""
+        filters = [_filter("id", "Number", below, "less")] if below else []
+        return list(map(self._task, self._page(project, filters, "-tasks:id", count, fields="all")))
 
     def task_ids(self, project: int, lowest: int) -> set[int]:
         pages = self._pages(project, [_filter("id", "Number", lowest)], fields="task_only", include="id")
@@ -130,16 +136,28 @@ class Client:
     def _pages(self, project: int, filters: list[dict], **options: str) -> Iterator[list[Any]]:
         after: list[dict] = []
         while True:
-            query = {"filters": {"conjunction": "and", "items": filters + after}, "ordering": ["tasks:id"]}
-            with self._calling() as sdk:
-                page = sdk.tasks.list(
-                    project=project, query=json.dumps(query), page_size=PAGE, resolve_uri=False, **options
-                ).items
+            page = self._page(project, filters + after, "tasks:id", PAGE, **options)
             if page:
                 yield page
-            if len(page or []) < PAGE:
+            if len(page) < PAGE:
                 return
             after = [_filter("id", "Number", page[-1].id + 1)]
+
+    def _page(self, project: int, filters: list[dict], order: str, size: int, **options: str) -> list[Any]:
+        query = json.dumps({"filters": {"conjunction": "and", "items": filters}, "ordering": [order]})
+        with self._calling() as sdk:
+            page = sdk.tasks.list(project=project, query=query, page_size=size, resolve_uri=False, **options)
+        return page.items or []
+
+    def _task(self, task: Any) -> Task:
+        annotations = [self._annotation(dict(raw)) for raw in task.annotations or []]
+        return Task(
+            task.id,
+            str(task.data.get("screen", "")),
+            _time(task.updated_at),
+            next((self._email(user["user_id"]) for user in task.updated_by or []), None),
+            sorted(annotations, key=lambda annotation: annotation.updated_at),
+        )
 
     def _annotation(self, raw: dict[str, Any]) -> Annotation:
         choices = {}
@@ -157,6 +175,7 @@ class Client:
             choices,
             bool(raw.get("was_cancelled")),
             raw.get("lead_time"),
+            _time(raw["updated_at"]),
         )
 
     def _email(self, user: int | dict | None) -> str:
@@ -166,32 +185,63 @@ class Client:
                 self._emails |= {known.id: known.email for known in sdk.users.list()}
         return self._emails.setdefault(number, f"Label Studio user {number}")
 
-    def forget_users(self) -> None:
-        """A new database gives the same ids to other people."""
+    def forget(self) -> None:
+        """The server may have been replaced, and a new database gives the same ids to other people."""
+        self._sdk = None
         self._emails.clear()
+
+    def _connect(self) -> LabelStudio:
+        response = self._http.get(f"{self.url}/api/version/")
+        if response.has_redirect_location:
+            target = response.headers["Location"].partition("/api/version")[0]
+            raise LabelStudioError(
+                f"{self.url} redirects to {target[:200]}. Give Label Studio's own address."
+            )
+        if response.is_server_error:
+            response.raise_for_status()
+        if not (found := re.search(r'"release": ?"(\d+)\.(\d+)', response.text)):
+            raise LabelStudioError(
+                f"What answers at {self.url} is not Label Studio. Give its home page's address."
+            )
+        if not OLDEST_VERSION <= (int(found[1]), int(found[2])) < (OLDEST_VERSION[0] + 1, 0):
+            raise LabelStudioError(
+                f"Label Studio at {self.url} is version {found[1]}.{found[2]}. Aspectwise needs "
+                f"{'.'.join(map(str, OLDEST_VERSION))}, or a later {OLDEST_VERSION[0]}.x."
+            )
+        if not re.fullmatch(r"[\w.-]+", self.connection.token, re.ASCII):
+            raise ApiError(status_code=401)
+        options = {"httpx_client": self._http, "timeout": TIMEOUT, "max_retries": 0}
+        return LabelStudio(base_url=self.url, api_key=self.connection.token, **options)
 
     @contextmanager
     def _calling(self) -> Iterator[Any]:
         try:
-            self._sdk = self._sdk or LabelStudio(
-                base_url=self.url, api_key=self._token, timeout=60, max_retries=0
-            )
+            self._sdk = self._sdk or self._connect()
             yield self._sdk
-        except httpx.HTTPError as error:
-            raise ServiceError(f"Label Studio does not answer at {self.url}: {error}") from error
+        except (httpx.HTTPError, httpx.InvalidURL, json.JSONDecodeError) as error:
+            raise LabelStudioError(f"Label Studio does not answer at {self.url}: {error}") from error
         except ApiError as error:
             if error.status_code == 404:
                 raise Gone(f"Label Studio at {self.url} does not have what we asked for (404).") from error
             if error.status_code == 401:
-                raise ServiceError(
-                    "Label Studio refuses our token. If it is a legacy token, switch those on again under "
-                    "Organization > API Tokens Settings; "
-                    "otherwise set ASPECTWISE_LABEL_STUDIO_TOKEN to a valid one."
+                setting = (
+                    "connect the study again with"
+                    if self.connection.id
+                    else "set ASPECTWISE_LABEL_STUDIO_TOKEN to"
+                )
+                raise LabelStudioError(
+                    f"Label Studio at {self.url} refuses the token. If its kind was switched off, switch it "
+                    "on again there, under Organization > API Tokens Settings. Otherwise copy a legacy or a "
+                    f"personal token from Account & Settings, and {setting} it."
                 ) from error
-            raise ServiceError(
+            raise LabelStudioError(
                 f"Label Studio answered with the error {error.status_code}: {str(error.body)[:300]}"
             ) from error
 
 
-def _filter(field: str, kind: str, least: str | int) -> dict:
-    return {"filter": f"filter:tasks:{field}", "operator": "greater_or_equal", "type": kind, "value": least}
+def _filter(field: str, kind: str, value: str | int, operator: str = "greater_or_equal") -> dict:
+    return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}
+
+
+def _time(given: str | datetime) -> datetime:
+    return datetime.fromisoformat(str(given))

@@ -14,19 +14,15 @@ from annotator.study.screens import Stream, streams
 from annotator.workspace import Workspace
 
 
-def living_projects(workspace: Workspace, study: Study) -> list[Project]:
-    with workspace.read() as session:
-        return list(
-            session.scalars(select(Project).filter_by(study_id=study.id).where(Project.state != "lost"))
-        )
-
-
 def arrange_projects(
     workspace: Workspace, client: Client, study: Study
 ) -> list[tuple[Project, Stream | None]]:
     """Every project that may hold answers, each with the stream that it is asking now, if any."""
-    wanted = {_shape(study, stream): stream for stream in streams(study)}
-    projects = living_projects(workspace, study)
+    here = client.connection.id
+    wanted = {_shape(study, stream): stream for stream in streams(study) if study.label_studio_id == here}
+    living = select(Project).filter_by(study_id=study.id, label_studio_id=here).where(Project.state != "lost")
+    with workspace.read() as session:
+        projects = list(session.scalars(living))
     for shape in [shape for shape in wanted if shape not in {project.shape for project in projects}]:
         projects.append(_create(workspace, client, study, wanted[shape], shape))
     for project in projects:
@@ -44,7 +40,9 @@ def arrange_projects(
 def delete_orphaned_projects(workspace: Workspace, client: Client) -> None:
     """Those of deleted studies, so that their texts go too and nobody answers in vain."""
     with workspace.read() as session:
-        orphans = session.scalars(select(Project).filter_by(study_id=None)).all()
+        orphans = session.scalars(
+            select(Project).filter_by(study_id=None, label_studio_id=client.connection.id)
+        ).all()
     for project in orphans:
         if is_ours(workspace, client, project):
             client.delete_project(project.remote_id)
@@ -58,7 +56,7 @@ def is_ours(workspace: Workspace, client: Client, project: Project) -> bool:
         if project.marker in client.marker_of(project.remote_id):
             return True
     client.invitation_path()  # It raises if the 404 came from something other than Label Studio.
-    client.forget_users()
+    client.forget()
     project.state = "lost"
     with workspace.write() as session:
         session.execute(update(Project).filter_by(id=project.id).values(state="lost"))
@@ -74,6 +72,7 @@ def _create(workspace: Workspace, client: Client, study: Study, stream: Stream, 
     project = Project(
         study_id=study.id,
         aspect_id=stream.aspect_id,
+        label_studio_id=client.connection.id,
         remote_id=remote_id,
         marker=marker,
         shape=shape,

@@ -10,22 +10,23 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from annotator.store import ledger, operations, studies, versions  # noqa: F401  (they define the tables)
 from trainer.errors import InputError, ServiceError
 
+DATABASE_FILE = "aspectwise.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def open_database(url: str, home: Path) -> Engine:
     try:
-        address = make_url(url or f"sqlite:///{home / 'aspectwise.db'}")
+        address = make_url(url or f"sqlite:///{home / DATABASE_FILE}")
     except ArgumentError as error:
         raise InputError(
             "ASPECTWISE_DATABASE_URL is not a URL such as postgresql://user@host/name."
         ) from error
     if address.get_backend_name() == "sqlite":
-        engine = create_engine(address, connect_args={"timeout": 120}, max_overflow=64)
+        engine = create_engine(address, connect_args={"timeout": 120}, max_overflow=64, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
     else:
-        engine = create_engine(address, pool_pre_ping=True, max_overflow=16)
+        engine = create_engine(address, pool_pre_ping=True, max_overflow=16, hide_parameters=True)
     try:
         _migrate(engine, home)
     except OperationalError as error:

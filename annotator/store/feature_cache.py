@@ -1,5 +1,6 @@
 """One trunk's features by text hash: a folder of shards that any process may add to."""
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from annotator.store.files import new_name, whole
+from annotator.store.files import new_name, stored
 from trainer.inference.features import Features
 
 
@@ -30,15 +31,9 @@ class FeatureCache:
         return {text_hash for text_hash in hashes if text_hash not in self._places}
 
     def add(self, hashes: Sequence[str], features: Features) -> None:
-        tensors = {f"block/{name}": block.half().contiguous() for name, block in features.blocks.items()}
-        tensors |= {
-            "sentences": features.sentences.half(),
-            "spans": features.spans,
-            "counts": features.counts,
-        }
         digests = torch.frombuffer(bytearray.fromhex("".join(hashes)), dtype=torch.uint8)
-        with whole(self.folder / f"{new_name()}.safetensors") as draft:
-            save_file(tensors | {"hashes": digests.view(len(hashes), -1)}, draft)
+        with stored(self.folder / f"{new_name()}.safetensors") as draft:
+            save_file(features.as_tensors() | {"hashes": digests.view(len(hashes), -1)}, draft)
 
     def get(self, hashes: Sequence[str]) -> Features:
         self._open_new_shards()
@@ -52,12 +47,12 @@ class FeatureCache:
 
     def _open_new_shards(self) -> None:
         with self._opening:
-            for path in self.folder.glob("*.safetensors"):
-                if path.name not in self._shards:
-                    tensors = load_file(path)
-                    blocks = {key[6:]: value for key, value in tensors.items() if key.startswith("block/")}
-                    self._shards[path.name] = Features(
-                        blocks, tensors["sentences"], tensors["spans"], tensors["counts"]
-                    )
+            names = set(os.listdir(self.folder) if self.folder.exists() else [])  # noqa: PTH208
+            if not self._shards.keys() <= names:  # Someone deleted the cache.
+                self._shards, self._places = {}, {}
+            for name in names - self._shards.keys():
+                if name.endswith(".safetensors"):
+                    tensors = load_file(self.folder / name)
+                    self._shards[name] = Features.from_tensors(tensors)
                     for row, digest in enumerate(tensors["hashes"].numpy()):
-                        self._places[digest.tobytes().hex()] = (path.name, row)
+                        self._places[digest.tobytes().hex()] = (name, row)

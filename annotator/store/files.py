@@ -1,8 +1,6 @@
 """Where a study's models live. Each is written whole under a new name, and never changed."""
 
-import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +8,11 @@ from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock
+
+from trainer.errors import ServiceError
+from trainer.files import whole
+
+RESERVED_BYTES = 200 * 10**6
 
 
 def new_name() -> str:
@@ -32,8 +35,11 @@ class StudyFiles:
     def workshop(self, encoder: str, parent_trunk: str) -> Path:
         return self.root / "workshops" / f"{encoder}-{parent_trunk}"
 
-    def download(self, release: int) -> Path:
-        return self.root / "downloads" / f"release-{release}.zip"
+    def plain(self, release: int) -> Path:
+        return self.root / "plain" / str(release)
+
+    def download(self, release: int, kind: str) -> Path:
+        return self.root / "downloads" / f"release-{release}-{kind}"
 
     def lock(self, work: str) -> FileLock:
         """Held by whichever process is doing that work. The system frees it if the process dies."""
@@ -42,16 +48,16 @@ class StudyFiles:
 
 
 @contextmanager
-def whole(target: Path) -> Iterator[Path]:
-    """Yield a path at which to write a file or a folder. It reaches the disk, and then becomes `target`."""
+def stored(target: Path) -> Iterator[Path]:
+    """As `whole`, for what can be made again. It leaves the last of the disk to the ledger."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
-        draft = Path(scratch) / target.name
+    if shutil.disk_usage(target.parent).free < RESERVED_BYTES:
+        raise ServiceError(
+            f"The disk is nearly full: its last {RESERVED_BYTES / 1e6:.0f} MB are kept for judgments. "
+            "The live version stays as it is until you make room."
+        )
+    with whole(target) as draft:
         yield draft
-        for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
-            with path.open("rb") as file:
-                os.fsync(file.fileno())
-        draft.replace(target)
 
 
 def remove(path: Path) -> None:

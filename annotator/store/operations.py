@@ -14,24 +14,59 @@ class Offer(Base):
     """Where a screen is on its way to an annotator."""
 
     __tablename__ = "offers"
-    __table_args__ = (Index(None, "study_id", "channel", "state"), Index(None, "project_id", "task_id"))
+    __table_args__ = (
+        Index(None, "study_id", "state", "channel", "aspect_id", "holder_id", "batch"),
+        Index(None, "aspect_id", "held_at"),
+        Index(None, "project_id", "state"),
+    )
 
     screen_id: Mapped[int] = belongs_to("screens", index=False, primary_key=True)
     study_id: Mapped[int] = belongs_to("studies", index=False)
     # None where the screen covers all aspects.
-    aspect_id: Mapped[int | None] = belongs_to("aspects")
+    aspect_id: Mapped[int | None] = belongs_to("aspects", index=False)
     # "label-studio", "api" or "file".
     channel: Mapped[str]
     # "open", "answered", "stale" (to be retired in Label Studio) or "retired".
     state: Mapped[str] = mapped_column(default="open")
     # Higher goes first.
     batch: Mapped[int]
-    holder_id: Mapped[int | None] = belongs_to("annotators")
+    holder_id: Mapped[int | None] = belongs_to("annotators", index=False)
     held_at: Mapped[datetime | None]
     project_id: Mapped[int | None] = belongs_to("projects", index=False)
     task_id: Mapped[int | None]
+    # For each annotator, the task that holds their answer in Label Studio, and when they gave it.
+    answered_in: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
     screen: Mapped[Screen] = relationship(lazy="selectin")
+
+
+class HeldChange(Base):
+    """A change made in Label Studio that reaches the ledger only if an admin accepts it."""
+
+    __tablename__ = "held_changes"
+    __table_args__ = (UniqueConstraint("question_id", "annotator_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = belongs_to("studies")
+    question_id: Mapped[int] = belongs_to("questions", index=False)
+    annotator_id: Mapped[int] = belongs_to("annotators", index=False)
+    # None is a deletion.
+    answer: Mapped[str | None]
+    changed_by: Mapped[str]
+    # A rejected change is kept, as Label Studio goes on showing it.
+    rejected: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Created]
+
+
+class LabelStudio(Base):
+    """One that an admin connected a study to. Its token is in a file, with the other secrets."""
+
+    __tablename__ = "label_studios"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    url: Mapped[str] = mapped_column(unique=True)
+    public_url: Mapped[str]
 
 
 class Project(Base):
@@ -43,6 +78,8 @@ class Project(Base):
     id: Mapped[Id]
     study_id: Mapped[int | None] = mapped_column(ForeignKey("studies.id", ondelete="SET NULL"), index=True)
     aspect_id: Mapped[int | None] = mapped_column(ForeignKey("aspects.id", ondelete="SET NULL"))
+    # None for the installation's own.
+    label_studio_id: Mapped[int | None] = mapped_column(ForeignKey("label_studios.id"))
     remote_id: Mapped[int]
     # Written into the project's description, to tell it from another that took its id.
     marker: Mapped[str]
@@ -91,13 +128,15 @@ class Health(Base):
 
 
 class Token(Base):
-    """An API token. One without an annotator is an admin's."""
+    """An API token."""
 
     __tablename__ = "tokens"
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
     digest: Mapped[str] = mapped_column(unique=True)
+    # "annotator", "admin", or "embeddings", which only gets vectors.
+    role: Mapped[str]
     annotator_id: Mapped[int | None] = belongs_to("annotators")
     created_at: Mapped[Created]
 

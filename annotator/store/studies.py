@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
@@ -25,6 +25,8 @@ class Study(Base):
     pinned: Mapped[bool] = mapped_column(default=False)
     # Rises whenever documents are added or removed.
     corpus_revision: Mapped[int] = mapped_column(default=0)
+    # None for the installation's own.
+    label_studio_id: Mapped[int | None] = mapped_column(ForeignKey("label_studios.id"))
     created_at: Mapped[Created]
 
     aspects: Mapped[list["Aspect"]] = relationship(order_by="Aspect.id", lazy="selectin", viewonly=True)
@@ -36,6 +38,7 @@ class Aspect(Base):
 
     id: Mapped[Id]
     study_id: Mapped[int] = belongs_to("studies")
+    # It never changes: model files know the aspect by it, in whichever installation they are.
     name: Mapped[str]
     paused: Mapped[bool] = mapped_column(default=False)
 
@@ -69,8 +72,8 @@ class Document(Base):
     __tablename__ = "documents"
     __table_args__ = (
         UniqueConstraint("study_id", "key"),
-        Index(None, "study_id", "role"),
-        Index(None, "study_id", "text_hash"),
+        Index(None, "study_id", "role", "id", "text_hash"),
+        Index(None, "study_id", "text_hash", "role"),
         NEVER_REUSE_IDS,
     )
 

@@ -21,6 +21,8 @@ class TrunkRecord(Base):
     # How many judgments it was trained on, for each aspect id and in all; none for a stock trunk.
     trained_on: Mapped[dict[str, Any]] = mapped_column(default=dict)
     judgments: Mapped[int] = mapped_column(default=0)
+    # The job that trained it, which must not train another if it is restarted.
+    job_id: Mapped[int | None]
     # What caching the pool took, from which the time of a deep retrain is estimated.
     seconds_per_word: Mapped[float] = mapped_column(default=0.0)
     created_at: Mapped[Created]

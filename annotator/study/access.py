@@ -17,8 +17,8 @@ ADMIN = "admin"
 
 @dataclass(frozen=True)
 class Bearer:
+    role: str
     annotator: Annotator | None
-    """None for an admin's token."""
 
 
 def set_admin_password(workspace: Workspace, password: str) -> None:
@@ -40,22 +40,23 @@ def admin_with(workspace: Workspace, name: str, password: str) -> Admin | None:
     return admin if admin and check_password_hash(admin.password_hash, password) else None
 
 
-def issue_token(workspace: Workspace, annotator: str | None) -> str:
-    """A token for that annotator, or for an admin. It replaces their earlier one."""
+def issue_token(workspace: Workspace, annotator: str | None, role: str = "admin") -> str:
+    """A token for that annotator, or else for the role. It replaces the earlier one."""
     token = f"aw_{secrets.token_urlsafe(32)}"
     with workspace.write() as session:
         owner = None if annotator is None else annotator_named(session, annotator).id
-        session.execute(delete(Token).filter_by(annotator_id=owner))
-        session.add(Token(digest=_digest(token), annotator_id=owner))
+        holder = {"annotator_id": owner, "role": role if owner is None else "annotator"}
+        session.execute(delete(Token).filter_by(**holder))
+        session.add(Token(digest=_digest(token), **holder))
     return token
 
 
 def bearer_of(workspace: Workspace, token: str) -> Bearer | None:
     with workspace.read() as session:
         found = session.execute(
-            select(Token.id, Annotator).outerjoin(Annotator).where(Token.digest == _digest(token))
+            select(Token.role, Annotator).outerjoin(Annotator).where(Token.digest == _digest(token))
         ).first()
-    return Bearer(found[1]) if found else None
+    return Bearer(*found) if found else None
 
 
 def _digest(token: str) -> str:

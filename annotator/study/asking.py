@@ -15,14 +15,12 @@ from annotator.study.screens import Draft, Stream, write_screens
 from annotator.study.versions import head_records, live_version
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError
-from trainer.selection import SELECTORS
+from trainer.selection import FEWEST_TO_CHOOSE, SELECTORS
 from trainer.selection.batches import Batch, Documents, random_ranking
 
 CHECK_SHARE = 0.07
 REPEAT_SHARE = 0.05
 """Asked again to compare annotators, once there are two."""
-FEWEST_TO_CHOOSE = 8
-"""Before this many judgments a head knows too little to choose by."""
 ROUND = 40
 """Screens chosen from one shortlist."""
 
@@ -71,12 +69,13 @@ def _fresh(
     drafts: list[Draft] = []
     while len(drafts) < count:
         size, fresh_start = min(ROUND, count - len(drafts)), not batch.used
+        found: list[Documents] = []
         if version and ready and selector != "random":
             from annotator.study.choosing import choose  # It imports torch, which the web process avoids.
 
             found = choose(workspace, study, stream, version, batch, size, run, selector, rng)
             drafts += [Draft(documents, "chosen", version.number) for documents in found]
-        else:
+        if not found:  # Also while a lost cache is being made again.
             pool = _pool_ids(session, study, "pool", None if version else FIRST_DOCUMENTS)
             found = batch.fill(random_ranking(pool, size, rng), size, run)
             drafts += [Draft(documents, "random") for documents in found]

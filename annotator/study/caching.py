@@ -1,32 +1,37 @@
 """Running a trunk over texts, once each."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from sqlalchemy import select, update
+from filelock import Timeout
+from sqlalchemy import func, select, update
 
 from annotator.store.studies import Document, Study
 from annotator.store.versions import TrunkRecord
 from annotator.study.documents import POOL_ROLES, chunks, note_corpus_change, text_hash
+from annotator.study.index import index_of
 from annotator.study.models import cache_of, trunk_of
 from annotator.workspace import Workspace
 from trainer.inference.features import Features
 from trainer.reporting import Report, silent
 
 SHARD_DOCUMENTS = 256
+SHARD_LOCKS = 64
 
 
-def cache_documents(
+def cache_pool(
     workspace: Workspace,
     study: Study,
     trunk: TrunkRecord,
-    roles: Sequence[str] = POOL_ROLES,
     limit: int | None = None,
     report: Report = silent,
 ) -> None:
-    """Cache the documents in these roles, or the first `limit` by hash. A kill loses one shard at most."""
+    """Cache the pool, or its first `limit` documents by hash. A kill loses one shard at most."""
     query = (
-        select(Document.id, Document.text_hash).filter_by(study_id=study.id).where(Document.role.in_(roles))
+        select(Document.id, Document.text_hash)
+        .filter_by(study_id=study.id)
+        .where(Document.role.in_(POOL_ROLES))
     )
     with workspace.read() as session:
         found = session.execute(query.order_by(Document.text_hash).limit(limit)).all()
@@ -40,11 +45,48 @@ def cache_documents(
             texts = session.scalars(select(Document.text).where(Document.id.in_(shard))).all()
         seconds += cache_texts(workspace, study, trunk, texts)
         words += sum(len(text.split()) for text in texts)
-    if ids and "pool" in roles:
+    if ids:
         with workspace.write(study) as session:
             untimed = update(TrunkRecord).filter_by(id=trunk.id, seconds_per_word=0)
             session.execute(untimed.values(seconds_per_word=seconds / max(1, words)))
             note_corpus_change(session, study)
+
+
+def cache_rest(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, first: int, report: Report
+) -> Iterator[int]:
+    """Cache the documents outside the pool, yielding the number of each shard that this process encodes.
+
+    Any number of processes can share the work. Each passes over the shards that others hold, from `first`
+    on, and at the end goes back for any that were left unfinished.
+    """
+    rest = (Document.study_id == study.id, Document.role == "rest")
+    with workspace.read() as session:
+        lowest, highest = (
+            session.scalar(select(end(Document.id)).where(*rest)) or 0 for end in (func.min, func.max)
+        )
+    shards = range(lowest // SHARD_DOCUMENTS, highest // SHARD_DOCUMENTS + 1)
+    cache = cache_of(workspace, study, trunk)
+    for numbers, patient in [(range(max(first, shards.start), shards.stop), False), (shards, True)]:
+        for number in numbers:
+            done = shards.index(number) / len(shards)
+            report(done, f"Reading the rest of the corpus: {done:.0%}")
+            within = Document.id.between(number * SHARD_DOCUMENTS, (number + 1) * SHARD_DOCUMENTS - 1)
+            with workspace.read() as session:
+                if not cache.missing(session.scalars(select(Document.text_hash).where(*rest, within))):
+                    continue
+                texts = session.scalars(select(Document.text).where(*rest, within)).all()
+            lock, seconds = workspace.files(study).lock(f"shard-{number % SHARD_LOCKS}"), 0.0
+            with suppress(Timeout), lock.acquire(blocking=patient):
+                seconds = cache_texts(workspace, study, trunk, texts)
+            if seconds:
+                yield number
+
+
+def cache_corpus(workspace: Workspace, study: Study, trunk: TrunkRecord, report: Report = silent) -> None:
+    cache_pool(workspace, study, trunk, report=report)
+    if index_of(workspace, study, trunk).unread:
+        list(cache_rest(workspace, study, trunk, 0, report))
 
 
 def cache_texts(workspace: Workspace, study: Study, record: TrunkRecord, texts: Sequence[str]) -> float:

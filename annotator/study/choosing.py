@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from sqlalchemy.orm import Session
 
-from annotator.store.studies import Study
+from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
 from annotator.study.judgments import evidence_of
 from annotator.study.models import head_and_pool, head_of, pool_documents
@@ -35,16 +36,17 @@ def choose(
     if len(open_rows) <= stream.candidates:
         return []
     with workspace.read() as session:
-        learners = [
-            Learner(
-                *head_and_pool(workspace, study, version, aspect),
-                evidence_of(session, aspect, documents.rows).training,
-            )
-            for aspect in stream.aspects
-        ]
+        learners = [learner_of(workspace, session, study, version, aspect) for aspect in stream.aspects]
     anchor_row = documents.rows.get(run[0]) if run else None
     ranking = chosen_ranking(learners, documents.ids, open_rows, selector, rng, anchor_row)
     return batch.fill(ranking, count, None if anchor_row is None else run)
+
+
+def learner_of(
+    workspace: Workspace, session: Session, study: Study, version: Version, aspect: Aspect
+) -> Learner:
+    evidence = evidence_of(session, aspect, pool_documents(workspace, study, version.trunk).rows)
+    return Learner(*head_and_pool(workspace, study, version, aspect), evidence.training)
 
 
 def highlighted(

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Version
 from annotator.study.document_files import streamed_documents, write_documents
+from annotator.study.index import block_vectors, whole_index
 from annotator.study.samples import Placed, placed_sample
-from annotator.study.search import corpus_vectors, whole_index
 from annotator.workspace import Workspace
 from trainer.errors import InputError
 from trainer.exploration.clustering import cluster_centres, nearest_centres
@@ -66,11 +66,11 @@ def write_clusters(
 ) -> int:
     """Every document with its original fields, its cluster as `group`, and that cluster's top words."""
     clustering = clustering_of(placed_sample(workspace, study, version, aspect), count)
-    ids = whole_index(workspace, study, version).ids
-    members = nearest_centres(corpus_vectors(workspace, study, version, aspect), clustering.centres)
+    index = whole_index(workspace, study, version)
+    blocks = block_vectors(workspace, study, version, aspect, index)
+    members = np.concatenate([nearest_centres(vectors, clustering.centres) for vectors in blocks])
     groups = [{"group": c.number, "group words": " ".join(c.words)} for c in clustering.clusters]
-    order = np.argsort(ids)
     with workspace.read() as session:
-        documents = streamed_documents(session, ids[order].tolist())
-        rows = zip(documents, (groups[member] for member in members[order]), strict=True)
+        documents = streamed_documents(session, index.ids.tolist())
+        rows = zip(documents, (groups[member] for member in members), strict=True)
         return write_documents(session, study, path, list(groups[0]), rows)

@@ -8,8 +8,7 @@ from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
 from annotator.study.judgments import evidence_of
 from annotator.study.models import head_and_pool, pool_documents
-from annotator.study.vectors import aspects_of
-from annotator.study.versions import head_records
+from annotator.study.versions import aspects_of, head_records
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import agrees, is_clearly_worse
 from trainer.evaluation.progress import Agreement

@@ -72,13 +72,11 @@ def untrained_backbone(workspace: Workspace, study: Study, exam: Exam) -> Conten
 
 
 def baseline(workspace: Workspace, study: Study, name: str, exam: Exam) -> Contender:
-    names = {str(aspect.id): aspect.name for aspect in exam.evidence}
-
     def vectors(fold: int | None) -> dict[str, NDArray]:
         # With too few documents or answers for it, a baseline has no vectors and so no score.
         with suppress(ConflictError):
             embed = fit_baseline(name, exam.lesson(workspace, study, fold))
-            return {names[key]: found for key, found in embed([d.text for d in exam.documents]).items()}
+            return embed([document.text for document in exam.documents])
         return {}
 
     return Contender(name, vectors, "repeatable" if check_baseline(name).learns_from_triplets else "none")

@@ -9,7 +9,7 @@ from annotator.store.versions import Version
 from annotator.study.judgments import evidence_of
 from annotator.study.models import head_and_pool, pool_documents
 from annotator.study.samples import Placed, Sample, placed_sample
-from annotator.study.vectors import aspects_of
+from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 
-from annotator.store.files import whole
 from annotator.study.reading_cost import estimated_seconds
 from annotator.study.simulation import Point
+from trainer.files import whole
 
 
 @dataclass(frozen=True)

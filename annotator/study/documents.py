@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from sqlalchemy import func, insert, select, union, update
 from sqlalchemy.orm import Session
 
-from annotator.corpus import Corpus, Skipped, SourceDocument
+from annotator.corpus import Corpus, Skipped, SourceDocument, limits
 from annotator.store.ledger import Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
 from annotator.workspace import Workspace
-from trainer.errors import ConflictError, InputError, NotFoundError
+from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
 
 POOL_SIZE = 20_000
 POOL_ROLES = ("pool", "check", "summary")
@@ -69,6 +69,8 @@ def store_documents(session: Session, study: Study, corpus: Corpus) -> Addition:
             )
         else:
             rows.append(row)
+    if len(keys) + len(rows) > limits.MAX_DOCUMENTS:
+        raise LimitError(f"A study can have {limits.MAX_DOCUMENTS:,} documents at most. Start another.")
     _assign_roles(session, study, rows, len(keys))
     for chunk in chunks(rows):
         session.execute(insert(Document.__table__), chunk)  # type: ignore[arg-type]

@@ -10,7 +10,8 @@ from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
 from annotator.study.contenders import Contender, baseline, live_model, untrained_backbone
 from annotator.study.exams import FOLDS, Exam, set_exam
-from annotator.study.vectors import aspects_of, with_joined
+from annotator.study.vectors import with_joined
+from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement

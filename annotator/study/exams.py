@@ -54,7 +54,7 @@ class Exam:
         for aspect in self.evidence:
             triplets = self.training(aspect, fold)
             renumbered = replace(triplets, documents=positions[triplets.documents])
-            aspects.append(AspectLesson(str(aspect.id), renumbered, description=aspect.description))
+            aspects.append(AspectLesson(aspect.name, renumbered, description=aspect.description))
         documents = [self.documents[row] for row in np.flatnonzero(taught)]
         texts = [document.text for document in documents]
         summaries = frozenset(row for row, document in enumerate(documents) if document.role == "summary")

@@ -1,98 +1,112 @@
 """A release as encoders that work without Aspectwise."""
 
-import tempfile
-import zipfile
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from annotator.store.files import whole
-from annotator.store.studies import Aspect, Study
+from sqlalchemy import select
+
+from annotator.store.files import remove, stored
+from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Release
 from annotator.study.head_evidence import learned_from
-from annotator.study.models import head_of
-from annotator.study.vectors import aspects_of
-from annotator.study.versions import head_records
+from annotator.study.models import head_of, trunk_of
+from annotator.study.vectors import encode
+from annotator.study.versions import aspects_of, head_records, model_name
 from annotator.workspace import Workspace
 from trainer.encoders import DEFAULT_ENCODER
 from trainer.errors import ConflictError
-from trainer.export.folder import write_encoder
+from trainer.evaluation.progress import Agreement
+from trainer.export.card import Card
+from trainer.export.folder import licence_of, write_encoder
+from trainer.files import whole
 from trainer.inference.joining import JOINED
-from trainer.reporting import Report, silent
+from trainer.reporting import Report, part, silent
 
-CARD = """\
----
-library_name: sentence-transformers
-pipeline_tag: sentence-similarity
----
-
-# {study}/{aspect}@{release}
-
-Texts whose vectors have a high cosine are alike in this aspect:
-
-> {description}
-
-Release {release} of the Aspectwise study "{study}", learned from {evidence} {model}.
-
-```python
-from sentence_transformers import SentenceTransformer
-
-model = SentenceTransformer("path/to/this/folder", trust_remote_code=True)
-vectors = model.encode(["A first text.", "A second text."])
-print(model.similarity(vectors, vectors))
-```
-
-It needs sentence-transformers 6 or later. The Python files here are all the code that it runs.
-"""
+if TYPE_CHECKING:
+    from trainer.export.plain import Plain
 
 
 def export_release(
     workspace: Workspace, study: Study, release: Release, folder: Path, join: bool = False
 ) -> list[Path]:
-    """Write `folder/<aspect>/` for each aspect, and with `join` one more for their concatenation.
-
-    Nothing that is already there is overwritten.
-    """
-    known = aspects_of(study, release.version)
-    targets = {folder / aspect.name: [aspect] for aspect in known} | (
-        {folder / JOINED: known} if join else {}
-    )
-    if taken := [target for target in targets if target.exists()]:
-        raise ConflictError(f"{taken[0]} already exists. Export to another folder, or remove it first.")
-    trunk = workspace.files(study).trunk(release.version.trunk.folder)
-    for target, aspects in targets.items():
+    """Write `folder/<aspect>/` for each aspect, and with `join` one more for their concatenation."""
+    known, record = aspects_of(study, release.version), release.version.trunk
+    targets = {aspect.name: [aspect] for aspect in known} | ({JOINED: known} if join else {})
+    paths, trunk = _free_paths(folder, targets), workspace.files(study).trunk(record.folder)
+    backbone = (study.backbone, licence_of(trunk)) if record.encoder == DEFAULT_ENCODER else ("", "")
+    for name, aspects in targets.items():
         heads = [head_of(workspace, study, release.version, aspect) for aspect in aspects]
-        with whole(target) as draft:
-            write_encoder(trunk, heads, _card(workspace, study, release, target.name, aspects), draft)
-    return list(targets)
+        card = _card(workspace, study, release, name, aspects, *backbone)
+        with whole(folder / name) as draft:
+            write_encoder(trunk, heads, card.exact(record.encoder), draft)
+    return paths
 
 
-def pack_release(workspace: Workspace, study: Study, release: Release, report: Report = silent) -> Path:
-    """The same folders as one zip file, kept for download."""
-    path = workspace.files(study).download(release.number)
-    if not path.exists():
-        with whole(path) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
-            export_release(workspace, study, release, Path(scratch))
-            files = sorted(filter(Path.is_file, Path(scratch).rglob("*")))
-            with zipfile.ZipFile(draft, "w") as archive:
-                for number, file in enumerate(files):
-                    report(number / len(files), "Packing the encoders")
-                    archive.write(file, file.relative_to(scratch))
-    return path
+def export_plain(
+    workspace: Workspace, study: Study, release: Release, folder: Path, report: Report = silent
+) -> list[Path]:
+    """The same with built-in modules only, and in ONNX."""
+    aspects = aspects_of(study, release.version)
+    paths = _free_paths(folder, (aspect.name for aspect in aspects))
+    plain = _plain_model(workspace, study, release, part(report, 0, 0.9))
+    report(0.9, "Converting to ONNX")
+    cards = {
+        a.name: _card(workspace, study, release, a.name, [a], study.backbone, plain.licence) for a in aspects
+    }
+    plain.write(cards, folder)
+    return paths
 
 
-def _card(workspace: Workspace, study: Study, release: Release, name: str, aspects: list[Aspect]) -> str:
-    records, encoder = head_records(release.version), release.version.trunk.encoder
+def _plain_model(workspace: Workspace, study: Study, release: Release, report: Report) -> "Plain":
+    """Trained once and kept, so that its vectors never change."""
+    from trainer.encoders.stock import stock_trunk  # These take seconds to import.
+    from trainer.export.distilling import distil
+    from trainer.export.plain import Plain
+    from trainer.inference.transformer import TransformerTrunk
+
+    files, version = workspace.files(study), release.version
+    with files.lock("plain"):
+        if not files.plain(release.number).exists():
+            query = (
+                select(Document.text).filter_by(study_id=study.id).where(Document.role.in_(["pool", "check"]))
+            )
+            with workspace.read() as session:
+                texts = list(session.scalars(query.order_by(Document.text_hash)))
+            trunk = trunk_of(workspace, study, version.trunk)
+            start = trunk if isinstance(trunk, TransformerTrunk) else stock_trunk(study.backbone, texts[:3])
+            workshop = files.workshop("plain", str(release.number))
+            workshop.mkdir(parents=True, exist_ok=True)
+            plain = distil(start, partial(encode, workspace, study, version), texts, workshop, report)
+            with stored(files.plain(release.number)) as draft:
+                plain.save(draft)
+            remove(workshop)
+    return Plain.load(files.plain(release.number))
+
+
+def _free_paths(folder: Path, names: Iterable[str]) -> list[Path]:
+    paths = [folder / name for name in names]
+    if taken := [path for path in paths if path.exists()]:
+        raise ConflictError(f"{taken[0]} already exists. Export to another folder, or remove it first.")
+    return paths
+
+
+def _card(
+    workspace: Workspace,
+    study: Study,
+    release: Release,
+    name: str,
+    aspects: list[Aspect],
+    backbone: str,
+    licence: str,
+) -> Card:
+    records = {aspect.id: head_records(release.version)[aspect.id] for aspect in aspects}
     wordings = {wording.id: wording for aspect in aspects for wording in aspect.wordings}
-    descriptions = (wordings[records[aspect.id].stamp.wording_id].description for aspect in aspects)
+    description = "; ".join(wordings[record.stamp.wording_id].description for record in records.values())
+    checks = Agreement(*records[aspects[0].id].checks) if len(aspects) == 1 else Agreement()
     with workspace.read() as session:
-        judgments, derived = learned_from(session, {aspect.id: records[aspect.id] for aspect in aspects})
-    backbone = Path(study.backbone).name if Path(study.backbone).is_absolute() else study.backbone
-    return CARD.format(
-        study=study.name,
-        aspect=name,
-        release=release.number,
-        description="; ".join(" ".join(description.split()) for description in descriptions),
-        evidence=f"{judgments:,} judgments" + (f" and {derived:,} derived triplets" if derived else ""),
-        model=f"on the backbone\n`{backbone}`"
-        if encoder == DEFAULT_ENCODER
-        else f"by the encoder\n`{encoder}`",
+        judgments, derived = learned_from(session, records)
+    return Card(
+        model_name(study, name, release), name, description, judgments, derived, checks, backbone, licence
     )

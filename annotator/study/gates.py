@@ -10,7 +10,7 @@ from annotator.store.versions import Version
 from annotator.study.caching import cached_features
 from annotator.study.documents import find_documents
 from annotator.study.models import head_of, trunk_of
-from annotator.study.vectors import aspects_of
+from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.evaluation.gates import GatedWord, gated_words, most_gated, sentence_gates
 from trainer.inference.word_trunk import WordTrunk
@@ -49,7 +49,7 @@ def _gated(
         gates = {name: sentence_gates(texts, features, lens) for name, lens in lenses.items()}
     elif isinstance(trunk := trunk_of(workspace, study, version.trunk), WordTrunk):
         by_text = trunk.gates(texts)
-        columns = {a.name: trunk.aspects.index(str(a.id)) for a in aspects if str(a.id) in trunk.aspects}
+        columns = {a.name: trunk.aspects.index(a.name) for a in aspects if a.name in trunk.aspects}
         gates = {name: [found[:, column] for found in by_text] for name, column in columns.items()}
     else:
         gates = {}

@@ -37,15 +37,19 @@ def learning_part(study_id: int) -> str:
     return f"study {study_id}"
 
 
-def problems(workspace: Workspace) -> dict[str, str]:
+def label_studio_part(label_studio_id: int | None) -> str:
+    return LABEL_STUDIO if label_studio_id is None else f"{LABEL_STUDIO} {label_studio_id}"
+
+
+def problems(workspace: Workspace, label_studio_id: int | None = None) -> dict[str, str]:
     """For each service, what is wrong with it; empty if nothing is."""
-    known = health_of(workspace)
-    return {
-        part: known[part].problem
-        if part in known and now() - known[part].seen_at < SILENCE
-        else "Not responding."
-        for part in (LABEL_STUDIO, FAST_WORKER, HEAVY_WORKER)
+    fresh = {part: row.problem for part, row in health_of(workspace).items() if now() - row.seen_at < SILENCE}
+    parts = {
+        LABEL_STUDIO: label_studio_part(label_studio_id),
+        FAST_WORKER: FAST_WORKER,
+        HEAVY_WORKER: HEAVY_WORKER,
     }
+    return {name: fresh.get(part, "Not responding.") for name, part in parts.items()}
 
 
 def learning_problem(workspace: Workspace, study_id: int) -> str:

@@ -1,11 +1,20 @@
 """The versions and releases that a study keeps, as an admin looks through them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from annotator.store.studies import Study
 from annotator.store.versions import Release, Version
 from annotator.study.versions import head_records, list_releases, list_versions
 from annotator.workspace import Workspace
+from trainer.errors import NotFoundError
+
+RELEASE_FILES = {
+    "encoders.zip": "Exact encoders",
+    "plain.zip": "Plain encoders, with ONNX",
+    "vectors.parquet": "Vectors as Parquet",
+    "vectors.npz": "Vectors as NPZ",
+}
 
 
 @dataclass(frozen=True)
@@ -19,8 +28,12 @@ class KeptVersion:
 @dataclass(frozen=True)
 class KeptRelease:
     release: Release
-    packed_bytes: int | None
-    """None until it has been packed for download."""
+    packed_bytes: dict[str, int]
+    """For those of `RELEASE_FILES` that have been packed for download."""
+
+    @property
+    def has_encoders(self) -> bool:
+        return "encoders.zip" in self.packed_bytes
 
 
 def kept_versions(workspace: Workspace, study: Study) -> dict[int, KeptVersion]:
@@ -40,5 +53,17 @@ def kept_versions(workspace: Workspace, study: Study) -> dict[int, KeptVersion]:
 def kept_releases(workspace: Workspace, study: Study) -> list[KeptRelease]:
     """Latest first."""
     with workspace.read() as session:
-        paths = {r: workspace.files(study).download(r.number) for r in list_releases(session, study)}
-    return [KeptRelease(r, path.stat().st_size if path.exists() else None) for r, path in paths.items()]
+        releases = list_releases(session, study)
+
+    def sizes(release: Release) -> dict[str, int]:
+        paths = {file: workspace.files(study).download(release.number, file) for file in RELEASE_FILES}
+        return {file: path.stat().st_size for file, path in paths.items() if path.exists()}
+
+    return [KeptRelease(release, sizes(release)) for release in releases]
+
+
+def packed_file(workspace: Workspace, study: Study, number: int, file: str) -> Path:
+    path = workspace.files(study).download(number, file)
+    if not path.exists():
+        raise NotFoundError(f"The {file} of release {number} has not been packed yet.")
+    return path

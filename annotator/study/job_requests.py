@@ -2,12 +2,13 @@
 
 from annotator.store.operations import Job
 from annotator.store.studies import Study
+from annotator.study.history import RELEASE_FILES
 from annotator.study.jobs import request_job
 from annotator.study.judgments import last_judgment_id
 from annotator.study.versions import find_release, make_release
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder
-from trainer.errors import ConflictError
+from trainer.errors import ConflictError, InputError
 
 RETRIABLE = ("failed", "cancelled")
 
@@ -29,10 +30,12 @@ def request_retrain(
     return request_job(workspace, study, "deep", **options)
 
 
-def request_export(workspace: Workspace, study: Study, number: int | None = None) -> Job:
-    """Pack that release for download, or else release the live version and pack that."""
+def request_export(workspace: Workspace, study: Study, number: int | None, file: str) -> Job:
+    """Pack a file of that release for download, or else release the live version and pack that."""
+    if file not in RELEASE_FILES:
+        raise InputError(f"A release has no file {file[:40]!r}. Choose from {', '.join(RELEASE_FILES)}.")
     release = make_release(workspace, study) if number is None else find_release(workspace, study, number)
-    return request_job(workspace, study, "export", release=release.number)
+    return request_job(workspace, study, "export", release=release.number, file=file)
 
 
 def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:

@@ -91,6 +91,8 @@ def run_job(workspace: Workspace, job_id: int, work: Callable[[Study, Job, Repor
             state, message = "done", work(study, job, report)
     except Cancelled:
         state, message = "cancelled", "Cancelled."
+    except OperationalError:
+        raise  # The database went away. The job falls silent, and the sweep restarts it.
     except Exception as error:
         state, message = "failed", in_plain_words(error)
     with workspace.write() as session:
@@ -101,6 +103,9 @@ def in_plain_words(error: Exception) -> str:
     if isinstance(error, AspectwiseError):
         return str(error)
     log.error("Unexpected error", exc_info=error)
+    # safetensors and SQLite have errors of their own for it.
+    if "No space left" in str(error) or "disk is full" in str(error):
+        return "The disk is full. The live version stays as it is until you make room."
     if isinstance(error, OSError) and error.strerror:
         return f"A file could not be read or written: {error.strerror}."
     return f"Something unexpected went wrong ({type(error).__name__}). The worker's log has the details."

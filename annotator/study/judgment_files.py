@@ -1,4 +1,4 @@
-"""Judgments from and to users' files."""
+"""Judgments from users' files."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import select, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
-from annotator.corpus import read_table, write_rows
+from annotator.corpus import Table, read_table
 from annotator.corpus.table import naming_file
-from annotator.store.ledger import Judgment, Question, Screen
-from annotator.store.studies import Annotator, Aspect, Document, Study, Wording
+from annotator.store.ledger import Question
+from annotator.store.studies import Aspect, Document, Study
 from annotator.study.annotators import check_annotator_name
 from annotator.study.documents import chunks, note_corpus_change
-from annotator.study.judgments import DERIVED, current
+from annotator.study.judgments import DERIVED
 from annotator.study.recording import Reply, check_answer, record
 from annotator.study.screens import Draft, Stream, write_screens
 from annotator.study.studies import find_aspect
@@ -24,7 +24,6 @@ from trainer.errors import AspectwiseError, InputError
 
 SIDES = ("anchor", "left", "right")
 READ = ("question", "aspect", *SIDES, "answer", "annotator")
-WRITTEN = (*READ, "source", "purpose", "time", "seconds", "version", "description")
 UNNAMED = "imported"
 
 Triple = tuple[int, int, int, int]
@@ -41,9 +40,14 @@ class Imported:
 
 
 def import_judgments(workspace: Workspace, study: Study, path: Path) -> Imported:
-    """All rows or none. A second import of the same file adds nothing."""
     table = read_table(path)
-    with naming_file(path), workspace.write(study) as session:
+    with naming_file(path):
+        return import_table(workspace, study, table)
+
+
+def import_table(workspace: Workspace, study: Study, table: Table) -> Imported:
+    """All rows or none. A second import of the same rows adds nothing."""
+    with workspace.write(study) as session:
         columns = {name: table.find(name) for name in (*READ, "source")}
         columns["question"] = columns["question"] or table.find("id")
         if table.rows:
@@ -69,31 +73,6 @@ def import_judgments(workspace: Workspace, study: Study, path: Path) -> Imported
         ]
         added = record(session, replies, "file")
     return Imported(added, len(table.rows) - unanswered - derived - added, unanswered, derived)
-
-
-def export_judgments(workspace: Workspace, study: Study, path: Path, derived: bool = False) -> int:
-    """Current answers, in a form that `import_judgments` reads into any study with these documents.
-
-    Derived triplets are written only if asked for, and no import takes them.
-    """
-    sides = [aliased(Document) for _ in SIDES]
-    query = current(Question.key, Aspect.name, *(side.key for side in sides), Judgment.answer, Annotator.name)
-    query = query.add_columns(Judgment.source, Question.purpose, Judgment.created_at, Judgment.seconds)
-    query = query.add_columns(Screen.proposed_by, Wording.description)
-    for side, column in zip(sides, (Question.anchor_id, Question.left_id, Question.right_id), strict=True):
-        query = query.join(side, side.id == column)
-    query = query.join(Aspect, Aspect.id == Question.aspect_id).join(
-        Wording, Wording.id == Question.wording_id
-    )
-    query = query.join(Annotator, Annotator.id == Judgment.annotator_id).join(
-        Screen, Screen.id == Question.screen_id
-    )
-    if not derived:
-        query = query.where(Judgment.source != DERIVED)
-    with workspace.read() as session:
-        found = session.execute(query.where(Aspect.study_id == study.id).order_by(Judgment.id))
-        rows = (dict(zip(WRITTEN, row, strict=True)) for row in found)
-        return write_rows(path, WRITTEN, (row | {"time": row["time"].isoformat()} for row in rows))
 
 
 class _Matcher:

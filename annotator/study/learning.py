@@ -1,8 +1,11 @@
 """The fast refit: new judgments in, a new live version out."""
 
+from contextlib import suppress
 from dataclasses import astuple
 
-from annotator.store.files import new_name, whole
+from filelock import FileLock, Timeout
+
+from annotator.store.files import new_name, stored
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.judgments import evidence_of
@@ -18,15 +21,14 @@ from annotator.study.versions import (
     stamp_of,
 )
 from annotator.workspace import Workspace
-from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
-from trainer.heads.fitting import describe_habits, fit_head
-from trainer.heads.pool import fit_lens
+from trainer.heads.fitting import describe_habits, fit_head, head_agreement
+from trainer.heads.pool import fit_lens, lens_rows
 
 
-def refit(workspace: Workspace, study: Study) -> Version | None:
+def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | None:
     """Refit the heads that have something new to learn. Returns the version that went live, if one did."""
-    with workspace.files(study).lock("refit"):
+    with suppress(Timeout), publishing(workspace, study).acquire(blocking=wait):
         with workspace.read() as session:
             study, base = session.get_one(Study, study.id), live_version(session, study)
             if not base or study.pinned or not (stale := stale_aspects(session, study, base)):
@@ -39,12 +41,18 @@ def refit(workspace: Workspace, study: Study) -> Version | None:
         with workspace.write(study) as session:
             row = session.get_one(Study, study.id)
             if row.live_version != base.number or row.pinned:
-                return None  # A new trunk or a rollback came first.
+                return None  # A rollback came first.
             version = add_version(session, row, base.trunk, heads, "fast")
             row.live_version = version.number
-    measure(workspace, study, version, stale)
-    prune_versions(workspace, study)
-    return version
+        measure(workspace, study, version, stale)
+        prune_versions(workspace, study)
+        return version
+    return None
+
+
+def publishing(workspace: Workspace, study: Study) -> FileLock:
+    """Held from reading the judgments to going live, so that no version replaces one that knew more."""
+    return workspace.files(study).lock("publish")
 
 
 def fit_heads(
@@ -60,7 +68,7 @@ def _fit(
     workspace: Workspace, study: Study, aspect: Aspect, trunk: TrunkRecord, base: Version | None
 ) -> HeadRecord:
     documents = pool_documents(workspace, study, trunk)
-    with workspace.read() as session:
+    with workspace.snapshot() as session:
         stamp, evidence = stamp_of(session, study, aspect), evidence_of(session, aspect, documents.rows)
     old = head_records(base).get(aspect.id) if base else None
     forecasts, previous = Agreement(*old.forecasts) if old else Agreement(), None
@@ -68,16 +76,17 @@ def _fit(
         previous, lens_name = head_of(workspace, study, base, aspect), old.lens
         pool = documents.through(previous.lens, lens_name)
         unseen = evidence.triplets[evidence.ids > old.stamp.last_judgment_id]
-        forecasts += model_agreement(previous.embed(pool.views).numpy(), unseen)
+        forecasts += head_agreement(previous, pool, unseen)
     else:
         query = trunk_of(workspace, study, trunk).query(aspect.description)
         lens_name = new_name()
-        pool = documents.through(fit_lens(documents.features(), str(aspect.id), query), lens_name)
+        pool = documents.through(
+            fit_lens(documents.features(lens_rows(len(documents.ids))), aspect.name, query), lens_name
+        )
 
     head = fit_head(pool, evidence.training, previous, study.seed)
     file = f"{new_name()}.safetensors"
-    with whole(workspace.files(study).head(file)) as draft:
+    with stored(workspace.files(study).head(file)) as draft:
         head.save(draft)
-    return HeadRecord(
-        file, lens_name, stamp, len(evidence.training), astuple(forecasts), describe_habits(head)
-    )
+    checks, count = astuple(head_agreement(head, pool, evidence.checks)), len(evidence.training)
+    return HeadRecord(file, lens_name, stamp, count, checks, astuple(forecasts), describe_habits(head))

@@ -1,6 +1,7 @@
 """A version's models and its pool, loaded once in a process. What they are loaded from never changes."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -47,8 +48,8 @@ class PoolDocuments:
     def rows(self) -> dict[int, int]:
         return {document_id: row for row, document_id in enumerate(self.ids.tolist())}
 
-    def features(self, rows: NDArray | list[int] | None = None) -> Features:
-        return self.cache.get(self.hashes if rows is None else [self.hashes[row] for row in rows])
+    def features(self, rows: Iterable[int]) -> Features:
+        return self.cache.get([self.hashes[row] for row in rows])
 
     def through(self, lens: Lens, name: str) -> Pool:
         if name not in self._pools:

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
-from annotator.store.files import new_name, whole
+from annotator.store.files import new_name, stored
 from annotator.store.studies import Document, Study
 from annotator.store.versions import TrunkRecord, Version
-from annotator.study.caching import cache_documents
+from annotator.study.caching import cache_pool
 from annotator.study.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents
-from annotator.study.learning import fit_heads, refit
+from annotator.study.learning import fit_heads, publishing, refit
 from annotator.study.measuring import measure
+from annotator.study.recovery import notice_lost_files
 from annotator.study.versions import add_version, live_version, require_live_version
 from annotator.workspace import Workspace
 from trainer.reporting import Report, part, silent
@@ -29,6 +30,7 @@ def catch_up(workspace: Workspace, study: Study, report: Report = silent) -> Ver
 def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None:
     """A first version goes live on a part of a large pool, so that learning need not wait for the rest."""
     with workspace.files(study).lock("prepare"):
+        notice_lost_files(workspace, study)
         with workspace.read() as session:
             study, version = session.get_one(Study, study.id), live_version(session, study)
             pooled = count_documents(session, study, POOL_ROLES)
@@ -40,14 +42,20 @@ def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None
             and pooled >= 2 * version.trunk.documents
         )
         if version and not outgrown:
-            cache_documents(workspace, study, version.trunk, report=report)
+            cache_pool(workspace, study, version.trunk, report=report)
             return
         trunk = _unpublished_trunk(workspace, study) or _fit_stock_trunk(workspace, study, report)
         first = 1.0 if version else min(1.0, FIRST_DOCUMENTS / pooled)
-        cache_documents(
+        cache_pool(
             workspace, study, trunk, limit=None if version else FIRST_DOCUMENTS, report=part(report, 0, first)
         )
-        heads = fit_heads(workspace, study, trunk, version)
+        _publish_first(workspace, study, trunk, version)
+        cache_pool(workspace, study, trunk, report=part(report, first, 1))
+
+
+def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None) -> None:
+    with publishing(workspace, study):
+        heads = fit_heads(workspace, study, trunk, base)
         with workspace.write(study) as session:
             row = session.get_one(Study, study.id)
             live = live_version(session, row)
@@ -56,14 +64,13 @@ def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None
                 row.live_version = version.number
         if row.live_version == version.number:
             measure(workspace, row, version, [a for a in row.aspects if a.id in heads])
-        cache_documents(workspace, study, trunk, report=part(report, first, 1))
 
 
 def store_trunk(workspace: Workspace, study: Study, trunk: "Trunk", **details: Any) -> TrunkRecord:
     from trainer.inference.trunks import save_trunk
 
     record = TrunkRecord(study_id=study.id, folder=new_name(), encoder=trunk.name, **details)
-    with whole(workspace.files(study).trunk(record.folder)) as draft:
+    with stored(workspace.files(study).trunk(record.folder)) as draft:
         save_trunk(trunk, draft)
     with workspace.write(study) as session:
         session.add(record)
@@ -74,7 +81,8 @@ def _unpublished_trunk(workspace: Workspace, study: Study) -> TrunkRecord | None
     """A stock trunk whose caching was interrupted."""
     query = select(TrunkRecord).filter_by(study_id=study.id, judgments=0)
     with workspace.read() as session:
-        return session.scalar(query.where(TrunkRecord.id.not_in(select(Version.trunk_id))))
+        found = session.scalars(query.where(TrunkRecord.id.not_in(select(Version.trunk_id))))
+        return next((trunk for trunk in found if workspace.files(study).trunk(trunk.folder).exists()), None)
 
 
 def _fit_stock_trunk(workspace: Workspace, study: Study, report: Report) -> TrunkRecord:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from annotator.store.studies import Study
 from annotator.study.annotators import excluded_annotators
+from annotator.study.held_changes import waiting_changes
 from annotator.study.status import StudyStatus, study_status
 from annotator.workspace import Workspace
 
@@ -27,6 +28,7 @@ def recent_status(workspace: Workspace, study: Study) -> StudyStatus:
     """Counts may lag by some seconds. What an admin has just changed never does."""
     with workspace.read() as session:
         setting: list[object] = [study.archived, study.screen, excluded_annotators(session, study)]
+        setting += waiting_changes(session, study)
     setting += [study.corpus_revision, *((aspect.wording.id, aspect.paused) for aspect in study.aspects)]
     kept, start = _kept.get((workspace, study.id)), time.monotonic()
     if kept and kept.setting == setting and start < kept.until:

@@ -33,19 +33,13 @@ def check_answer(answer: str) -> str:
 
 
 def record(session: Session, replies: Sequence[Reply], source: str) -> int:
-    """Add a ledger row for each reply that is news, and return their number.
-
-    A reply is news when it differs both from the annotator's current answer and from what this source last
-    said. So a source that repeats itself adds nothing, and cannot undo a correction made elsewhere.
-    """
+    """Add a ledger row for each reply that is news, and return their number."""
     annotators = {name: annotator_named(session, name).id for name in {reply.annotator for reply in replies}}
     histories = histories_of(session, {reply.question.id for reply in replies})
     news = []
     for reply in replies:
         history = histories[reply.question.id, annotators[reply.annotator]]
-        current = history[-1].answer if history else None
-        last_here = next((row.answer for row in reversed(history) if row.source == source), None)
-        if reply.answer in (current, last_here):
+        if not is_news(reply, history, source):
             continue
         judgment = Judgment(
             question_id=reply.question.id,
@@ -69,6 +63,16 @@ def record(session: Session, replies: Sequence[Reply], source: str) -> int:
             update(Offer).where(Offer.screen_id.in_(screens), closed_here).values(state="answered")
         )
     return len(news)
+
+
+def is_news(reply: Reply, history: Sequence[Judgment], source: str) -> bool:
+    """Whether it differs both from the annotator's current answer and from what this source last said.
+
+    So a source that repeats itself adds nothing, and cannot undo a correction made elsewhere.
+    """
+    current = history[-1].answer if history else None
+    last_here = next((row.answer for row in reversed(history) if row.source == source), None)
+    return reply.answer not in (current, last_here)
 
 
 def histories_of(

@@ -9,14 +9,14 @@ from sqlalchemy import select
 from annotator.store.files import remove
 from annotator.store.studies import Study
 from annotator.store.versions import TrunkRecord, Version
-from annotator.study.caching import cache_documents
+from annotator.study.caching import cache_pool
 from annotator.study.judgments import evidence_of
-from annotator.study.learning import fit_heads, refit
+from annotator.study.learning import fit_heads, publishing, refit
 from annotator.study.lessons import lesson_of, resumed
 from annotator.study.measuring import measure
 from annotator.study.models import head_and_pool, pool_documents, trunk_of
 from annotator.study.preparing import catch_up, store_trunk
-from annotator.study.versions import add_version, head_records, require_live_version
+from annotator.study.versions import add_version, head_records, require_live_version, stored_heads
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder, encoder
 from trainer.errors import ConflictError
@@ -41,6 +41,7 @@ def retrain(
     encoder_name: str | None = None,
     publish: bool = False,
     report: Report = silent,
+    job_id: int | None = None,
 ) -> Outcome:
     """Naming an encoder implies `deep`. With `publish`, the result goes live whatever the checks say."""
     if encoder_name:
@@ -52,18 +53,30 @@ def retrain(
     with workspace.files(study).lock("deep"):
         base = catch_up(workspace, study, part(report, 0, 0.05))
         study = _reloaded(workspace, study)
-        trunk = _train_trunk(
-            workspace, study, base, encoder_name or base.trunk.encoder, part(report, 0.05, 0.8)
-        )
-        cache_documents(workspace, study, trunk, report=part(report, 0.8, 0.97))
+        if job_id and (made := _made_by(workspace, job_id)):
+            return Outcome(made.number, made.trunk_id == base.trunk_id, made.note)
+        name = encoder_name or base.trunk.encoder
+        trunk = _train_trunk(workspace, study, base, name, job_id, part(report, 0.05, 0.8))
+        cache_pool(workspace, study, trunk, report=part(report, 0.8, 0.97))
         report(0.97, "Fitting the heads")
-        outcome = _offer(workspace, study, trunk, publish)
-        remove(workspace.files(study).root / "workshops")
+        with publishing(workspace, study):
+            outcome = _offer(workspace, study, trunk, publish)
+        for workshop in (workspace.files(study).root / "workshops").glob("*"):
+            if not workshop.name.startswith("plain"):
+                remove(workshop)
     refit(workspace, study)
     return outcome
 
 
-def _train_trunk(workspace: Workspace, study: Study, base: Version, name: str, report: Report) -> TrunkRecord:
+def _made_by(workspace: Workspace, job_id: int) -> Version | None:
+    """A job that is restarted may have got as far as publishing."""
+    with workspace.read() as session:
+        return session.scalar(select(Version).join(TrunkRecord).filter_by(job_id=job_id).order_by(Version.id))
+
+
+def _train_trunk(
+    workspace: Workspace, study: Study, base: Version, name: str, job_id: int | None, report: Report
+) -> TrunkRecord:
     _drop_unfinished_trunks(workspace, study)
     report(0, "Settling the documents")
     workshop = workspace.files(study).workshop(name, base.trunk.folder)
@@ -71,17 +84,22 @@ def _train_trunk(workspace: Workspace, study: Study, base: Version, name: str, r
     trunk = encoder(name)(lesson, trunk_of(workspace, study, base.trunk), workshop, report)
     seen = {str(aspect_id): record.judgments for aspect_id, record in head_records(base).items()}
     return store_trunk(
-        workspace, study, trunk, documents=len(lesson.texts), judgments=sum(seen.values()), trained_on=seen
+        workspace,
+        study,
+        trunk,
+        documents=len(lesson.texts),
+        judgments=sum(seen.values()),
+        trained_on=seen,
+        job_id=job_id,
     )
 
 
 def _offer(workspace: Workspace, study: Study, trunk: TrunkRecord, publish: bool) -> Outcome:
     """A new trunk goes live, for all aspects together, unless the checks show it to be worse."""
-    heads = fit_heads(workspace, study, trunk, require_live_version(workspace, study))
     holder = require_live_version(workspace, study)
-    with workspace.write(study) as session:
-        study = session.get_one(Study, study.id)
-        challenger = add_version(session, study, trunk, heads, "deep")
+    heads = fit_heads(workspace, study, trunk, holder)
+    study = _reloaded(workspace, study)
+    challenger = Version(trunk=trunk, heads=stored_heads(heads))
     new, old = (_check_results(workspace, study, version, holder) for version in (challenger, holder))
     note = (
         f"It agrees with {new.sum()} of {len(new)} checks; version {holder.number} with {old.sum()}."
@@ -90,7 +108,7 @@ def _offer(workspace: Workspace, study: Study, trunk: TrunkRecord, publish: bool
     )
     with workspace.write(study) as session:
         row = session.get_one(Study, study.id)
-        session.get_one(Version, challenger.id).note = note
+        challenger = add_version(session, row, trunk, heads, "deep", note)
         if live := not row.pinned and (publish or not is_clearly_worse(new, old)):
             row.live_version = challenger.number
     if live:

@@ -11,8 +11,7 @@ from annotator.store.studies import Annotator, Aspect, Document, Exclusion, Stud
 from annotator.study.documents import documents_by_id
 from annotator.study.judgments import current
 from annotator.study.models import head_and_pool, pool_documents
-from annotator.study.vectors import aspects_of
-from annotator.study.versions import live_version
+from annotator.study.versions import aspects_of, live_version
 from annotator.workspace import Workspace
 
 SEARCHED_JUDGMENTS = 10_000

@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 
 from annotator.store.studies import Document, Study
-from annotator.store.versions import TrunkRecord
+from annotator.store.versions import TrunkRecord, Version
 from annotator.study.documents import POOL_ROLES
 from annotator.study.versions import head_records, live_version
 from annotator.workspace import Workspace
@@ -23,7 +23,9 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
             return False
         counts = [record.judgments for record in head_records(version).values()]
         # Trunks that did not go live count too, or a rejected retrain would be tried again at once.
-        seen = session.scalar(select(func.max(TrunkRecord.judgments)).filter_by(study_id=study.id)) or 0
+        since_live = (TrunkRecord.study_id == study.id, TrunkRecord.id >= version.trunk_id)
+        finished = TrunkRecord.id.in_(select(Version.trunk_id))
+        seen = session.scalar(select(func.max(TrunkRecord.judgments)).where(*since_live, finished)) or 0
     if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < DEEP_GROWTH * seen:
         return False
     return deep_minutes(workspace, study) < workspace.settings.auto_deep_minutes

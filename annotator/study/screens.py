@@ -72,6 +72,10 @@ def streams(study: Study) -> list[Stream]:
     return [Stream(study.screen, (aspect,)) for aspect in active]
 
 
+def new_question_key() -> str:
+    return f"q{secrets.token_hex(7)}"
+
+
 def write_screens(session: Session, study: Study, stream: Stream, drafts: Sequence[Draft]) -> list[Screen]:
     """Add screens to the ledger, each with a question for every aspect and every pair of candidates."""
     screens = []
@@ -79,7 +83,7 @@ def write_screens(session: Session, study: Study, stream: Stream, drafts: Sequen
         anchor, *candidates = draft.documents
         questions = [
             Question(
-                key=f"q{secrets.token_hex(7)}",
+                key=new_question_key(),
                 aspect_id=aspect.id,
                 wording_id=aspect.wording.id,
                 anchor_id=anchor,

@@ -4,41 +4,35 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from sqlalchemy import select
 
-from annotator.corpus import write_ris
-from annotator.store.feature_cache import FeatureCache
-from annotator.store.studies import Aspect, Document, Study
+from annotator.corpus import limits, write_ris
+from annotator.store.studies import Document, Study
 from annotator.store.versions import Version
 from annotator.study.caching import cached_features
 from annotator.study.document_files import as_source, streamed_documents, write_documents
-from annotator.study.documents import CORPUS_ROLES, chunks, documents_by_id, find_documents
-from annotator.study.models import cache_of, head_file, head_of, trunk_of
-from annotator.study.studies import MOST_ASPECTS, find_aspect
-from annotator.study.vectors import aspects_of
+from annotator.study.documents import documents_by_id, find_documents
+from annotator.study.index import block_views, index_of, whole_index
+from annotator.study.models import head_of, trunk_of
+from annotator.study.studies import find_aspect
+from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, InputError
 from trainer.inference.features import Features
 from trainer.inference.head import Head
+
+if TYPE_CHECKING:
+    from trainer.inference.trunk import Trunk
 
 
 @dataclass(frozen=True)
 class Match:
     document: Document
     score: float
-
-
-@dataclass(frozen=True, eq=False)
-class Index:
-    """The documents that can be searched: those whose features are cached."""
-
-    cache: FeatureCache
-    ids: NDArray[np.int64]
-    hashes: list[str]
-    unread: int
 
 
 @dataclass(frozen=True)
@@ -52,10 +46,10 @@ class Query:
 
 def search(workspace: Workspace, study: Study, version: Version, query: Query, count: int) -> list[Match]:
     """The best matches, without the documents that the query names."""
-    ids, scores = ranked(workspace, study, version, query)
+    ids, scores = ranked(workspace, study, version, query, count + len(query.like) + len(query.unlike))
     with workspace.read() as session:
         named = {document.id for document in find_documents(session, study, [*query.like, *query.unlike])}
-        top = zip(ids[: count + len(named)].tolist(), scores.tolist(), strict=False)
+        top = zip(ids.tolist(), scores.tolist(), strict=True)
         best = [(document_id, score) for document_id, score in top if document_id not in named][:count]
         documents = documents_by_id(session, [document_id for document_id, _ in best])
     return [Match(documents[document_id], score) for document_id, score in best]
@@ -71,8 +65,10 @@ def neighbours(
     }
 
 
-def ranked(workspace: Workspace, study: Study, version: Version, query: Query) -> tuple[NDArray, NDArray]:
-    """All document ids, best first, and their scores.
+def ranked(
+    workspace: Workspace, study: Study, version: Version, query: Query, count: int
+) -> tuple[NDArray, NDArray]:
+    """The ids of the best documents, best first, and their scores.
 
     An aspect's score is the mean cosine to the liked examples, less that to the unliked ones. The aspects'
     scores are averaged by weight, which for equal weights is the cosine of their concatenated vectors.
@@ -84,61 +80,27 @@ def ranked(workspace: Workspace, study: Study, version: Version, query: Query) -
         raise InputError("The weights must be numbers, and not all zero.")
     liked, unliked = (_examples(workspace, study, version, keys) for keys in (query.like, query.unlike))
     if query.text.strip():
-        liked.append(trunk_of(workspace, study, version.trunk).features([query.text]))
-    index = index_of(workspace, study, version)
+        liked.append(_text_features(trunk_of(workspace, study, version.trunk), query.text))
+    index = index_of(workspace, study, version.trunk)
+    if not index.blocks:
+        raise ConflictError("The documents are still being read. Try again when the jobs are done.")
     scores = np.zeros(len(index.ids), np.float32)
     for name, weight in query.weights.items():
         aspect = find_aspect(study, name)
         head = head_of(workspace, study, version, aspect)
         direction = _centre(head, liked) - (_centre(head, unliked) if unliked else 0)
-        scores += corpus_vectors(workspace, study, version, aspect) @ direction * (weight / total)
-    order = np.argsort(-scores, kind="stable")
+        blocks = block_views(workspace, study, version, aspect, index)
+        scores += torch.cat([head.project(views, direction) for views in blocks]).numpy() * (weight / total)
+    best = np.sort(np.argpartition(-scores, min(count, len(scores)) - 1)[:count])
+    order = best[np.argsort(-scores[best], kind="stable")]
     return index.ids[order], scores[order]
 
 
-def index_of(workspace: Workspace, study: Study, version: Version) -> Index:
-    cache = cache_of(workspace, study, version.trunk)
-    return _index(workspace, study.id, study.corpus_revision, cache, len(cache))
-
-
-def whole_index(workspace: Workspace, study: Study, version: Version) -> Index:
-    """For a file of the whole corpus, which must not leave documents out."""
-    index = index_of(workspace, study, version)
-    if index.unread:
-        raise ConflictError(
-            f"Version {version.number} has not read {index.unread:,} of the documents yet, and the file "
-            "would lack them. Try again when the jobs are done."
-        )
-    return index
-
-
-def corpus_vectors(
-    workspace: Workspace, study: Study, version: Version, aspect: Aspect
-) -> NDArray[np.float32]:
-    """(documents, width), in the order of `index_of`."""
-    return _vectors(index_of(workspace, study, version), head_file(workspace, study, version, aspect))
-
-
-@lru_cache(maxsize=2)
-def _index(workspace: Workspace, study_id: int, revision: int, cache: FeatureCache, cached: int) -> Index:
-    query = (
-        select(Document.id, Document.text_hash)
-        .filter_by(study_id=study_id)
-        .where(Document.role.in_(CORPUS_ROLES))
-    )
-    with workspace.read() as session:
-        found = session.execute(query.order_by(Document.text_hash)).all()
-    missing = cache.missing(digest for _, digest in found)
-    ready = [row for row in found if row[1] not in missing]
-    return Index(
-        cache, np.array([row[0] for row in ready], np.int64), [row[1] for row in ready], len(missing)
-    )
-
-
-@lru_cache(maxsize=MOST_ASPECTS)
-def _vectors(index: Index, file: Path) -> NDArray[np.float32]:
-    head = Head.load(file)
-    return np.concatenate([head(index.cache.get(hashes)).numpy() for hashes in chunks(index.hashes, 2048)])
+@lru_cache(maxsize=4)
+def _text_features(trunk: "Trunk", text: str) -> Features:
+    """A page searches each aspect for the same text."""
+    limits.check_document_length(len(text), "The text")
+    return trunk.features([text])
 
 
 def _examples(workspace: Workspace, study: Study, version: Version, keys: Sequence[str]) -> list[Features]:
@@ -147,14 +109,13 @@ def _examples(workspace: Workspace, study: Study, version: Version, keys: Sequen
     return [cached_features(workspace, study, version.trunk, texts)] if texts else []
 
 
-def _centre(head: Head, examples: list[Features]) -> NDArray[np.float32]:
-    return np.concatenate([head(features).numpy() for features in examples]).mean(0)
+def _centre(head: Head, examples: list[Features]) -> torch.Tensor:
+    return torch.cat([head(features) for features in examples]).mean(0)
 
 
 def write_ranking(workspace: Workspace, study: Study, version: Version, query: Query, path: Path) -> int:
     """The whole corpus, best first, with its original fields: RIS, or a table by the file's suffix."""
-    whole_index(workspace, study, version)
-    ids, scores = ranked(workspace, study, version, query)
+    ids, scores = ranked(workspace, study, version, query, len(whole_index(workspace, study, version).ids))
     with workspace.read() as session:
         documents = streamed_documents(session, ids.tolist())
         if path.suffix.casefold() == ".ris":

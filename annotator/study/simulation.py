@@ -84,10 +84,7 @@ def simulate(trial: Trial, prepared: Path, plan: Plan, seed: int, report: Report
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(_workspace(shutil.copytree(prepared, Path(scratch) / "home")), trial, plan, seed)
         for budget in plan.budgets:
-            while run.answered < budget:
-                report(run.answered / plan.budgets[-1], f"Simulating: {run.answered} answers")
-                # The live loop refits after every answer. Rounds stand in for that, at a small loss.
-                run.answer(min(budget - run.answered, max(10, run.answered // 8)))
+            run.reach(budget, report)
             yield run.measure()
         run.workspace.engine.dispose()
 
@@ -116,6 +113,12 @@ class Run:
         self.rng = np.random.default_rng(self.seed)
         self.last_anchors: dict[tuple[int | None, str], int] = {}
         refit(self.workspace, self.study)
+
+    def reach(self, budget: int, report: Report = silent) -> None:
+        while self.answered < budget:
+            report(self.answered / self.plan.budgets[-1], f"Simulating: {self.answered} answers")
+            # The live loop refits after every answer. Rounds stand in for that, at a small loss.
+            self.answer(min(budget - self.answered, max(10, self.answered // 8)))
 
     def answer(self, count: int) -> None:
         for stream in streams(self.study):

@@ -15,6 +15,7 @@ from annotator.store.studies import Annotator, Aspect, Document, Study
 from annotator.store.versions import Measurement, Version
 from annotator.study.annotators import excluded_annotators
 from annotator.study.documents import POOL_ROLES, count_documents
+from annotator.study.held_changes import ChangeGroup, waiting_changes
 from annotator.study.judgments import current
 from annotator.study.reading_cost import LONGEST_ANSWER_SECONDS, estimated_seconds
 from annotator.study.screens import streams
@@ -77,6 +78,7 @@ class StudyStatus:
     """For 100 more answers in every aspect."""
     aspects: list[AspectStatus]
     annotators: list[AnnotatorStatus]
+    held_changes: list[ChangeGroup]
 
 
 def study_status(workspace: Workspace, study: Study) -> StudyStatus:
@@ -111,6 +113,7 @@ def study_status(workspace: Workspace, study: Study) -> StudyStatus:
                 for a in study.aspects
             ],
             _annotators(session, study, version, human),
+            waiting_changes(session, study),
         )
 
 

@@ -22,6 +22,8 @@ from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
 
 # Names become folders, URLs and model names, so they keep to what is safe in all three.
 NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
+ID_COLUMN = "document_id"
+"""It stands beside the aspects in files of vectors."""
 MOST_ASPECTS = 12
 LONGEST_WORDING = 10_000
 LONG_TEXT_WORDS = 100
@@ -51,7 +53,7 @@ def create_study(
     seed: int | None = None,
 ) -> tuple[Study, Addition]:
     """All or nothing. Features are cached later, by a worker or by the first command that needs them."""
-    _check_name("study", name)
+    check_name("study", name)
     if not aspects:
         raise InputError("A study needs at least one aspect.")
     if len(corpus.documents) < 3:
@@ -120,12 +122,14 @@ def pause_aspect(workspace: Workspace, study: Study, aspect: Aspect, paused: boo
 
 
 def set_screen(workspace: Workspace, study: Study, screen: str, highlight: bool) -> None:
-    _change(workspace, study, {"screen": check_screen(screen, len(study.aspects)), "highlight": highlight})
+    change_study(
+        workspace, study, {"screen": check_screen(screen, len(study.aspects)), "highlight": highlight}
+    )
 
 
 def archive_study(workspace: Workspace, study: Study, archived: bool) -> None:
     """An archived study asks no questions, and keeps everything."""
-    _change(workspace, study, {"archived": archived})
+    change_study(workspace, study, {"archived": archived})
 
 
 def delete_study(workspace: Workspace, study: Study) -> None:
@@ -135,7 +139,8 @@ def delete_study(workspace: Workspace, study: Study) -> None:
     remove(workspace.files(study).root)
 
 
-def _change(workspace: Workspace, study: Study, values: Mapping[str, object]) -> None:
+def change_study(workspace: Workspace, study: Study, values: Mapping[str, object]) -> None:
+    """For settings that put the waiting screens out of date."""
     with workspace.write(study) as session:
         session.execute(update(Study).filter_by(id=study.id).values(dict(values)))
         _withdraw_offers(session, study, *study.aspects)
@@ -150,7 +155,7 @@ def _withdraw_offers(session: Session, study: Study, *aspects: Aspect | None) ->
 
 
 def _insert_aspect(session: Session, study: Study, new: NewAspect) -> None:
-    _check_name("aspect", new.name)
+    check_aspect_name(new.name)
     taken = session.scalars(select(Aspect.name).filter_by(study_id=study.id)).all()
     if new.name.casefold() in map(str.casefold, taken):
         raise ConflictError(f"There is already an aspect named {new.name!r}.")
@@ -170,7 +175,13 @@ def _wording(aspect: Aspect, description: str, guidelines: str) -> Wording:
     return Wording(aspect_id=aspect.id, description=description.strip(), guidelines=guidelines.strip())
 
 
-def _check_name(kind: str, name: str) -> None:
+def check_aspect_name(name: str) -> None:
+    check_name("aspect", name)
+    if name == ID_COLUMN:
+        raise InputError(f"{ID_COLUMN!r} names the ids in files of vectors. Give the aspect another name.")
+
+
+def check_name(kind: str, name: str) -> None:
     if not NAME.fullmatch(name):
         raise InputError(
             f"{name!r} cannot name a {kind}. Use up to 60 letters, digits, spaces, dots, hyphens and "

@@ -1,39 +1,38 @@
-"""Vectors for users' texts."""
+"""Vectors for users' texts, and for the study's own documents."""
 
-import json
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import select
 
-from annotator.store.files import whole
-from annotator.store.studies import Aspect, Study
+from annotator.corpus import SourceDocument
+from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Release, Version
-from annotator.study.caching import SHARD_DOCUMENTS
+from annotator.study.caching import cache_corpus
 from annotator.study.documents import chunks
+from annotator.study.index import block_vectors, whole_index
 from annotator.study.models import head_of, trunk_of
-from annotator.study.versions import head_records
+from annotator.study.studies import find_study
+from annotator.study.vector_files import Part, check_vector_file, write_vectors
+from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.inference.joining import JOINED, join
 from trainer.reporting import Report, silent
 
-
-def aspects_of(study: Study, version: Version) -> list[Aspect]:
-    return [aspect for aspect in study.aspects if aspect.id in head_records(version)]
+ENCODED_TOGETHER = 512
 
 
 def encode(
-    workspace: Workspace, study: Study, version: Version, texts: Sequence[str], report: Report = silent
+    workspace: Workspace, study: Study, version: Version, texts: Sequence[str], aspects: Sequence[Aspect] = ()
 ) -> dict[str, NDArray[np.float32]]:
-    """For each aspect, (len(texts), width) unit vectors, computed as an export computes them."""
+    """For these aspects or else for all, (len(texts), width) unit vectors, as an export computes them."""
     trunk = trunk_of(workspace, study, version.trunk)
-    heads = {aspect.name: head_of(workspace, study, version, aspect) for aspect in aspects_of(study, version)}
+    heads = {a.name: head_of(workspace, study, version, a) for a in aspects or aspects_of(study, version)}
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     parts: dict[str, list[NDArray]] = {name: [] for name in heads}
-    for number, shard in enumerate(chunks(list(rows) or [""], SHARD_DOCUMENTS)):
-        report(number * SHARD_DOCUMENTS / max(1, len(rows)), "Encoding")
+    for shard in chunks(list(rows) or [""], ENCODED_TOGETHER):
         features = trunk.features(shard)
         for name, head in heads.items():
             parts[name].append(head(features).numpy())
@@ -46,10 +45,50 @@ def with_joined(vectors: dict[str, NDArray]) -> dict[str, NDArray]:
     return vectors | {JOINED: join(list(vectors.values()))}
 
 
-def write_npz(path: Path, vectors: dict[str, NDArray[np.float32]], study: Study, release: Release) -> None:
-    """One array an aspect. The archive's comment names the release."""
-    with whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.comment = json.dumps({"study": study.name, "release": release.number}).encode()
-        for name, array in vectors.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array)
+def encode_to_file(
+    workspace: Workspace,
+    study: Study,
+    release: Release,
+    documents: Sequence[SourceDocument],
+    path: Path,
+    joined: bool = False,
+    report: Report = silent,
+) -> None:
+    """An NPZ file gets no ids, so that all its arrays are vectors."""
+
+    def parts() -> Iterator[Part]:
+        for number, shard in enumerate(chunks(documents, ENCODED_TOGETHER) if documents else [[]]):
+            report(number * ENCODED_TOGETHER / max(1, len(documents)), "Encoding")
+            vectors = encode(workspace, study, release.version, [document.full_text for document in shard])
+            ids = None if path.suffix.casefold() == ".npz" else [document.id for document in shard]
+            yield Part(ids, with_joined(vectors) if joined else vectors)
+
+    write_vectors(path, parts(), len(documents), study.name, release.number)
+
+
+def write_corpus_vectors(
+    workspace: Workspace,
+    study: Study,
+    release: Release,
+    path: Path,
+    joined: bool = False,
+    report: Report = silent,
+) -> int:
+    """Every document, in order of import, from its cached features."""
+    check_vector_file(path)
+    cache_corpus(workspace, study, release.version.trunk, report)
+    study = find_study(workspace, study.name)
+    index, aspects = whole_index(workspace, study, release.version), aspects_of(study, release.version)
+
+    def parts() -> Iterator[Part]:
+        streams = [block_vectors(workspace, study, release.version, aspect, index) for aspect in aspects]
+        for number, (block, *arrays) in enumerate(zip(index.blocks, *streams, strict=True)):
+            report(number / len(index.blocks), "Writing the vectors")
+            keys = select(Document.key).where(Document.id.in_(block.ids.tolist())).order_by(Document.id)
+            vectors = {aspect.name: array for aspect, array in zip(aspects, arrays, strict=True)}
+            with workspace.read() as session:
+                ids = session.scalars(keys).all()
+            yield Part(ids, with_joined(vectors) if joined else vectors)
+
+    write_vectors(path, parts(), len(index.ids), study.name, release.number)
+    return len(index.ids)

@@ -1,13 +1,15 @@
 """Publishing, rolling back, releasing and pruning versions."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 
+from filelock import Timeout
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from annotator.store.columns import now
-from annotator.store.files import remove
+from annotator.store.files import StudyFiles, remove
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Release, TrunkRecord, Version
 from annotator.study.annotators import excluded_annotators
@@ -39,6 +41,8 @@ class HeadRecord:
     """Equal for heads that share a lens."""
     stamp: Stamp
     judgments: int
+    checks: tuple[int, int]
+    """Agreed and counted, over the checks so far."""
     forecasts: tuple[int, int]
     """Agreed and counted, over the aspect's life."""
     habits: dict[str, tuple[float, float]] = field(default_factory=dict)
@@ -52,6 +56,14 @@ def head_records(version: Version) -> dict[int, HeadRecord]:
     }
 
 
+def aspects_of(study: Study, version: Version) -> list[Aspect]:
+    return [aspect for aspect in study.aspects if str(aspect.id) in version.heads]
+
+
+def stored_heads(heads: dict[int, HeadRecord]) -> dict[str, dict]:
+    return {str(aspect_id): asdict(record) for aspect_id, record in heads.items()}
+
+
 def stamp_of(session: Session, study: Study, aspect: Aspect) -> Stamp:
     last = last_judgment_id(session, aspect)
     return Stamp(aspect.wording.id, last, study.corpus_revision, excluded_annotators(session, study))
@@ -60,6 +72,19 @@ def stamp_of(session: Session, study: Study, aspect: Aspect) -> Stamp:
 def stale_aspects(session: Session, study: Study, version: Version) -> list[Aspect]:
     stamps = {aspect_id: record.stamp for aspect_id, record in head_records(version).items()}
     return [aspect for aspect in study.aspects if stamps.get(aspect.id) != stamp_of(session, study, aspect)]
+
+
+def has_files(files: StudyFiles, version: Version) -> bool:
+    heads = (files.head(fields["file"]) for fields in version.heads.values())
+    return all(path.exists() for path in [files.trunk(version.trunk.folder) / "trunk.json", *heads])
+
+
+def require_files(files: StudyFiles, version: Version) -> None:
+    if not has_files(files, version):
+        raise ConflictError(
+            f"The model files of version {version.number} are gone. Restore them from a backup, or use a "
+            "later version."
+        )
 
 
 def live_version(session: Session, study: Study) -> Version | None:
@@ -88,9 +113,13 @@ def add_version(
 ) -> Version:
     """Its files are already whole. `study` is of this session; set its `live_version` to publish."""
     last = session.scalar(select(func.max(Version.number)).filter_by(study_id=study.id)) or 0
-    records = {str(aspect_id): asdict(record) for aspect_id, record in heads.items()}
     version = Version(
-        study_id=study.id, number=last + 1, trunk=session.merge(trunk), kind=kind, heads=records, note=note
+        study_id=study.id,
+        number=last + 1,
+        trunk=session.merge(trunk),
+        kind=kind,
+        heads=stored_heads(heads),
+        note=note,
     )
     session.add(version)
     session.flush()
@@ -100,8 +129,9 @@ def add_version(
 def roll_back(workspace: Workspace, study: Study, number: int) -> None:
     """Make a kept version live. It stays live, whatever is answered, until `lift_rollback`."""
     with workspace.write(study) as session:
-        if not session.scalar(select(Version.id).filter_by(study_id=study.id, number=number)):
+        if not (version := session.scalar(select(Version).filter_by(study_id=study.id, number=number))):
             raise NotFoundError(f"The study {study.name!r} has no version {number}; it may have been pruned.")
+        require_files(workspace.files(study), version)
         row = session.get_one(Study, study.id)
         row.live_version, row.pinned = number, True
 
@@ -130,11 +160,26 @@ def find_release(workspace: Workspace, study: Study, number: int) -> Release:
     with workspace.read() as session:
         for release in list_releases(session, study):
             if release.number == number:
+                require_files(workspace.files(study), release.version)
                 return release
     raise NotFoundError(f"The study {study.name!r} has no release {number}.")
 
 
+def model_name(study: Study, aspect: str, release: Release) -> str:
+    return f"{study.name}/{aspect}@{release.number}"
+
+
+def release_number(session: Session, version: Version) -> int | None:
+    return session.scalar(select(Release.number).filter_by(version_id=version.id))
+
+
 def prune_versions(workspace: Workspace, study: Study) -> None:
+    """Not while a backup is being made."""
+    with suppress(Timeout), workspace.files(study).lock("prune").acquire(blocking=False):
+        _prune(workspace, study)
+
+
+def _prune(workspace: Workspace, study: Study) -> None:
     with workspace.write(study) as session:
         versions = list_versions(session, study)
         last_on_trunk = {version.trunk_id: version for version in reversed(versions)}

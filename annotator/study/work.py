@@ -2,22 +2,28 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
 
 from annotator.store.columns import now
 from annotator.store.operations import Job
 from annotator.store.studies import Study
-from annotator.study.caching import cache_documents
+from annotator.study.caching import cache_rest
 from annotator.study.documents import POOL_ROLES, count_documents
-from annotator.study.exporting import pack_release
+from annotator.study.index import block_views, index_of
 from annotator.study.jobs import UNFINISHED, recent_jobs, request_job
 from annotator.study.learning import refit
 from annotator.study.models import pool_documents
+from annotator.study.packing import pack_release
 from annotator.study.preparing import prepare
 from annotator.study.retraining import retrain
 from annotator.study.schedule import deep_is_due
-from annotator.study.versions import find_release, head_records, live_version, require_live_version
+from annotator.study.versions import (
+    aspects_of,
+    find_release,
+    head_records,
+    live_version,
+    require_live_version,
+)
 from annotator.workspace import Workspace
 from trainer.reporting import Report
 
@@ -40,16 +46,19 @@ def request_due_jobs(workspace: Workspace, study: Study) -> None:
         trunk = version.trunk_id if version else 0
         _request_once(workspace, study, "prepare", revision=study.corpus_revision, trunk=trunk)
     if version and rest:
-        _request_once(workspace, study, "index", documents=rest, trunk=version.trunk_id)
+        lenses = " ".join(record.lens for record in head_records(version).values())
+        _request_once(workspace, study, "index", revision=study.corpus_revision, lenses=lenses)
     if version and deep_is_due(workspace, study):
         judgments = sum(record.judgments for record in head_records(version).values())
-        _request_once(workspace, study, "deep", doublings=judgments.bit_length())
+        _request_once(workspace, study, "deep", doublings=judgments.bit_length(), trunk=version.trunk_id)
 
 
-def _request_once(workspace: Workspace, study: Study, kind: str, **options: int) -> None:
+def _request_once(workspace: Workspace, study: Study, kind: str, **options: int | str) -> None:
     for last in recent_jobs(workspace, study, 1, kind):
         rested = last.state == "failed" and now() - (last.finished_at or now()) > RETRY_AFTER
-        if last.state in UNFINISHED or (last.options == options and not (rested and kind != "deep")):
+        if last.state in UNFINISHED or (
+            last.options.items() >= options.items() and not (rested and kind != "deep")
+        ):
             return
     request_job(workspace, study, kind, **options)
 
@@ -60,18 +69,20 @@ def _prepare(workspace: Workspace, study: Study, job: Job, report: Report) -> st
 
 
 def _index(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
-    deadline, trunk = time.monotonic() + INDEX_SECONDS, require_live_version(workspace, study).trunk
-
-    def until_deadline(share: float, step: str) -> None:
-        report(share, step)
+    """One that finds work queues another, for an idle worker or to carry on after it."""
+    deadline, version = time.monotonic() + INDEX_SECONDS, require_live_version(workspace, study)
+    for count, shard in enumerate(
+        cache_rest(workspace, study, version.trunk, job.options.get("first", 0), report)
+    ):
+        if not count:
+            request_job(workspace, study, job.kind, **job.options | {"first": shard})
         if time.monotonic() > deadline:
-            raise TimeoutError
-
-    with suppress(TimeoutError):
-        cache_documents(workspace, study, trunk, ["rest"], report=until_deadline)
-        return "All documents can be searched."
-    request_job(workspace, study, job.kind, **job.options)
-    return "More documents can be searched; the rest are queued."
+            return "More documents can be searched; the rest are queued."
+    index = index_of(workspace, study, version.trunk)
+    for aspect in aspects_of(study, version):
+        for done, _ in enumerate(block_views(workspace, study, version, aspect, index)):
+            report(done / len(index.blocks), f"Indexing {aspect.name}")
+    return "All documents can be searched."
 
 
 def _refit(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
@@ -85,14 +96,13 @@ def _refit(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
 
 
 def _deep(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
-    return str(
-        retrain(workspace, study, True, job.options.get("encoder"), job.options.get("publish", False), report)
-    )
+    encoder, publish = job.options.get("encoder"), job.options.get("publish", False)
+    return str(retrain(workspace, study, True, encoder, publish, report, job.id))
 
 
 def _export(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
     release = find_release(workspace, study, job.options["release"])
-    pack_release(workspace, study, release, report)
+    pack_release(workspace, study, release, job.options["file"], report)
     return f"Release {release.number} is ready to download."
 
 

@@ -7,13 +7,15 @@ from flask.typing import ResponseReturnValue
 
 from annotator.store.studies import Study
 from annotator.study.annotators import set_excluded
-from annotator.study.judgment_files import export_judgments, import_judgments
+from annotator.study.held_changes import decide
+from annotator.study.judgment_export import export_judgments
+from annotator.study.judgment_files import import_judgments
 from annotator.study.landing import invited_name, landing_token, revoke_landing_links
 from annotator.study.recent_status import recent_status
 from annotator.study.uploads import store_upload
-from annotator.web.context import page_span, study_named, workspace
+from annotator.web.context import chosen_aspect, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
-from annotator.web.files import download, sent_files
+from annotator.web.files import download, send_triplets, sent_files
 from annotator.web.presenting import counted
 from annotator.web.returning import back
 from trainer.errors import NotFoundError
@@ -53,6 +55,13 @@ def exclude(name: str) -> ResponseReturnValue:
     return back(f"The study {'no longer learns' if excluded else 'learns again'} from {annotator}.")
 
 
+@blueprint.post("/changes/<int:number>")
+def decide_changes(name: str, number: int) -> ResponseReturnValue:
+    accepted = request.form.get("accepted") == "yes"
+    decide(workspace(), study_named(name), number, accepted)
+    return back("The changes are in the ledger." if accepted else "The judgments stay as they were.")
+
+
 @blueprint.post("/annotators/revoke")
 def revoke(name: str) -> ResponseReturnValue:
     revoke_landing_links(workspace(), study_named(name))
@@ -70,10 +79,16 @@ def import_file(name: str) -> ResponseReturnValue:
     return back(f"Added {counted(found.added, 'judgment')}; {found.already_known:,} already known{blank}.")
 
 
-@blueprint.get("/judgments.csv")
-def export_file(name: str) -> Response:
+@blueprint.get("/judgments.<any(csv, jsonl):suffix>")
+def export_file(name: str, suffix: str) -> Response:
     study = study_named(name)
-    return download(f"{study.name}-judgments.csv", partial(export_judgments, workspace(), study))
+    return download(f"{study.name}-judgments.{suffix}", partial(export_judgments, workspace(), study))
+
+
+@blueprint.get("/triplets.jsonl")
+def triplets_file(name: str) -> Response:
+    study = study_named(name)
+    return send_triplets(study, chosen_aspect(study))
 
 
 @blueprint.app_template_global()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from flask import Flask, Response, after_this_request, g, render_template, request
 from flask.typing import ResponseReturnValue
@@ -13,6 +14,8 @@ from annotator.web.returning import back
 from trainer.errors import AspectwiseError, ConflictError, LimitError, NotFoundError, ServiceError
 
 STATUSES = {LimitError: 413, NotFoundError: 404, ConflictError: 409, ServiceError: 502}
+OPENAI_CODES = {401: "invalid_api_key", 404: "model_not_found"}
+LISTED_FAULTS = 5
 
 
 @contextmanager
@@ -39,7 +42,7 @@ def install(app: Flask) -> None:
     @app.errorhandler(ValidationError)
     def invalid(error: ValidationError) -> ResponseReturnValue:
         faults = (f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}" for fault in error.errors())
-        return _reply("; ".join(faults), 400)
+        return _reply("; ".join(islice(faults, LISTED_FAULTS)), 400)
 
     @app.errorhandler(CSRFError)
     def forged(error: CSRFError) -> ResponseReturnValue:
@@ -48,7 +51,8 @@ def install(app: Flask) -> None:
     @app.errorhandler(RequestEntityTooLarge)
     def too_large(error: RequestEntityTooLarge) -> ResponseReturnValue:
         megabytes, parts = (request.max_content_length or 0) / 1e6, request.max_form_parts
-        return _reply(f"That is more than can be sent here: {megabytes:,.0f} MB, in {parts:,} parts.", 413)
+        in_parts = f", in {parts:,} parts" if request.mimetype == "multipart/form-data" else ""
+        return _reply(f"That is more than can be sent here: {megabytes:,.0f} MB{in_parts}.", 413)
 
     @app.errorhandler(HTTPException)
     def http(error: HTTPException) -> ResponseReturnValue:
@@ -61,10 +65,14 @@ def _status(error: AspectwiseError) -> int:
 
 
 def _is_api() -> bool:
-    return request.path.startswith("/api/")
+    return request.path.startswith(("/api/", "/v1/"))
 
 
 def _reply(message: str, status: int, headers: dict[str, str] | None = None) -> ResponseReturnValue:
+    if request.path.startswith("/v1/"):
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        fault = {"message": message, "type": kind, "param": None, "code": OPENAI_CODES.get(status)}
+        return {"error": fault}, status, headers or {}
     if _is_api():
         return {"error": message}, status, headers or {}
     g.problem = message

@@ -2,16 +2,23 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from flask import Response, request, send_file
 from flask_login import current_user
 
+from annotator.store.studies import Aspect, Study
+from annotator.study.history import RELEASE_FILES, packed_file
+from annotator.study.judgment_export import export_triplets
 from annotator.study.uploads import SentFile
 from annotator.web.context import workspace
 
 MOST_UPLOAD_BYTES = 10**9
 MOST_FOLDER_FILES = 20_000
+RELEASE_FILE_ROUTE = (
+    f"releases/<int(max=2147483647):number>/<any({', '.join(map(repr, RELEASE_FILES))}):file>"
+)
 
 
 def allow_upload() -> None:
@@ -33,3 +40,20 @@ def download(name: str, write: Callable[[Path], object]) -> Response:
         path = Path(scratch, f"download{Path(name).suffix}")
         write(path)
         return send_file(path, as_attachment=True, download_name=name, conditional=False, etag=False)
+
+
+def send_release_file(study: Study, number: int, file: str) -> Response:
+    path = packed_file(workspace(), study, number, file)
+    return send_file(path, as_attachment=True, download_name=f"{study.name}-{path.name}")
+
+
+def send_backup(study: Study) -> Response:
+    from annotator.study.backups import back_up  # It imports torch.
+
+    return download(f"{study.name}-backup.zip", partial(back_up, workspace(), study))
+
+
+def send_triplets(study: Study, aspect: Aspect) -> Response:
+    return download(
+        f"{study.name}-{aspect.name}-triplets.jsonl", partial(export_triplets, workspace(), aspect)
+    )

@@ -25,7 +25,7 @@ def install(app: Flask) -> None:
         page_size=PAGE_SIZE,
         page_start=page_start,
         curve_chart=curve_chart,
-        services=lambda: problems(workspace()),
+        services=lambda study: problems(workspace(), study and study.label_studio_id),
         learning_problem=lambda study: learning_problem(workspace(), study.id),
     )
 

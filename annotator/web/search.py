@@ -27,7 +27,8 @@ def similar(name: str) -> str:
     study = study_named(name)
     found: dict[str, Any] = {}
     if request.method == "POST" or listed_ids("like"):
-        from annotator.study.search import index_of, neighbours, search
+        from annotator.study.index import index_of
+        from annotator.study.search import neighbours, search
 
         with shown_on_page():
             version = chosen_version(study)
@@ -35,7 +36,7 @@ def similar(name: str) -> str:
             with workspace().read() as session:
                 found["examples"] = find_documents(session, study, query.like)
             found["neighbours"] = neighbours(workspace(), study, version, query, NEIGHBOURS)
-            found["unread"] = index_of(workspace(), study, version).unread
+            found["unread"] = index_of(workspace(), study, version.trunk).unread
             if query.weights:
                 found |= {
                     "weights": query.weights,
@@ -49,12 +50,13 @@ def rank(name: str) -> str:
     study = study_named(name)
     found: dict[str, Any] = {}
     if request.args:
-        from annotator.study.search import index_of, search
+        from annotator.study.index import index_of
+        from annotator.study.search import search
 
         with shown_on_page():
             version = chosen_version(study)
             found["matches"] = search(workspace(), study, version, _query(study, version, 1), RANKED)
-            found["unread"] = index_of(workspace(), study, version).unread
+            found["unread"] = index_of(workspace(), study, version.trunk).unread
     return render_template("study/rank.html", study=study, **found)
 
 
@@ -65,7 +67,7 @@ def ranking_file(name: str, suffix: str) -> Response:
     study = study_named(name)
     version = chosen_version(study)
     write = partial(write_ranking, workspace(), study, version, _query(study, version, 1))
-    return download(f"{study.name}-ranking.{suffix}", write)
+    return download(f"{study.name}-ranking-version-{version.number}.{suffix}", write)
 
 
 @blueprint.app_template_global()

@@ -1,8 +1,9 @@
 """The list of studies, a study's overview, and its settings."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.labelstudio.connections import connect_study, disconnect_study, own_label_studio
 from annotator.labelstudio.links import annotator_links
 from annotator.study.history import kept_releases
 from annotator.study.jobs import recent_jobs
@@ -10,8 +11,10 @@ from annotator.study.recent_status import recent_status
 from annotator.study.screens import SCREENS
 from annotator.study.status import learning_curve
 from annotator.study.studies import archive_study, delete_study, list_studies, set_screen
+from annotator.study.uploads import store_upload
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
+from annotator.web.files import send_backup, sent_files
 from annotator.web.returning import back
 from trainer.errors import InputError
 
@@ -49,7 +52,38 @@ def settings(name: str) -> ResponseReturnValue:
         with shown_on_page():
             set_screen(workspace(), study, request.form.get("screen", ""), "highlight" in request.form)
             return back("Saved. Annotators get the new screen from their next question on.")
-    return render_template("study/settings.html", study=study, screens=SCREENS)
+    label_studio = own_label_studio(workspace(), study)
+    return render_template("study/settings.html", study=study, screens=SCREENS, label_studio=label_studio)
+
+
+@blueprint.post("/studies/<name>/connect")
+def connect(name: str) -> ResponseReturnValue:
+    connect_study(workspace(), study_named(name), request.form.get("url", ""), request.form.get("token", ""))
+    return back("Connected. Send annotators the new invitations.")
+
+
+@blueprint.post("/studies/<name>/disconnect")
+def disconnect(name: str) -> ResponseReturnValue:
+    disconnect_study(workspace(), study_named(name))
+    return back("The study uses the installation's Label Studio again.")
+
+
+@blueprint.get("/studies/<name>/backup.zip")
+def backup(name: str) -> Response:
+    return send_backup(study_named(name))
+
+
+@blueprint.post("/restore")
+def restore_backup() -> ResponseReturnValue:
+    from annotator.study.backups import restore  # It imports torch.
+
+    upload = store_upload(workspace(), sent_files())
+    try:
+        study = restore(workspace(), upload.path, request.form.get("study", "").strip())
+    finally:
+        upload.discard()
+    flash("Restored. Its documents are being read again.", "done")
+    return redirect(url_for(".show", name=study.name))
 
 
 @blueprint.post("/studies/<name>/archive")

@@ -1,9 +1,9 @@
 """Retraining, comparing, releasing and rolling back."""
 
-from flask import Blueprint, Response, render_template, request, send_file
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from annotator.study.history import kept_releases, kept_versions
+from annotator.study.history import RELEASE_FILES, kept_releases, kept_versions
 from annotator.study.job_requests import request_export, request_retrain
 from annotator.study.jobs import recent_jobs
 from annotator.study.schedule import deep_minutes
@@ -11,12 +11,12 @@ from annotator.study.versions import (
     KEPT_AGE,
     KEPT_TRUNKS,
     KEPT_VERSIONS,
-    find_release,
     lift_rollback,
     roll_back,
 )
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
+from annotator.web.files import RELEASE_FILE_ROUTE, send_release_file
 from annotator.web.returning import back
 from trainer.encoders import ENCODERS
 from trainer.errors import NotFoundError
@@ -36,6 +36,7 @@ def index(name: str) -> str:
         releases=kept_releases(workspace(), study),
         jobs=recent_jobs(workspace(), study, LISTED_JOBS),
         encoders=ENCODERS,
+        files=RELEASE_FILES,
         minutes=deep_minutes(workspace(), study),
         kept={"versions": KEPT_VERSIONS, "trunks": KEPT_TRUNKS, "minutes": KEPT_AGE.total_seconds() / 60},
     )
@@ -66,17 +67,14 @@ def retrain(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/export")
 def export(name: str) -> ResponseReturnValue:
-    job = request_export(workspace(), study_named(name), request.form.get("release", type=int))
+    number, file = request.args.get("release", type=int), request.form.get("file", "encoders.zip")
+    job = request_export(workspace(), study_named(name), number, file)
     return back(f"Release {job.options['release']} is made. Its link appears here once it is packed.")
 
 
-@blueprint.get("/releases/<int:number>.zip")
-def download(name: str, number: int) -> Response:
-    study = study_named(name)
-    path = workspace().files(study).download(find_release(workspace(), study, number).number)
-    if not path.exists():
-        raise NotFoundError(f"Release {number} has not been packed yet.")
-    return send_file(path, as_attachment=True, download_name=f"{study.name}-release-{number}.zip")
+@blueprint.get(f"/{RELEASE_FILE_ROUTE}")
+def download(name: str, number: int, file: str) -> Response:
+    return send_release_file(study_named(name), number, file)
 
 
 @blueprint.post("/versions/<int(max=2147483647):number>/roll-back")

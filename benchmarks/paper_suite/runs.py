@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annotator.settings import Settings
-from annotator.store.files import whole
 from annotator.store.studies import Study
-from annotator.study.caching import cache_documents, cached_features
+from annotator.study.caching import cache_pool, cached_features
 from annotator.study.exams import set_exam
 from annotator.study.learning import refit
 from annotator.study.models import head_of
@@ -24,6 +23,7 @@ from benchmarks.peer_suite import BACKBONES
 from benchmarks.results import RESULTS
 from trainer.baselines import fit_baseline
 from trainer.encoders.word_vectors import train_word2vec
+from trainer.files import whole
 
 
 def run_baseline(task: Task, name: str) -> dict:
@@ -35,7 +35,7 @@ def run_baseline(task: Task, name: str) -> dict:
     start = time.process_time()
     vectors = fit_baseline(name, lesson)(task.scored)
     seconds = time.process_time() - start
-    return task.score({aspect.name: vectors[str(aspect.id)] for aspect in aspects}) | {"seconds": seconds}
+    return task.score(vectors) | {"seconds": seconds}
 
 
 def run_fast(task: Task) -> dict:
@@ -47,7 +47,7 @@ def run_fast(task: Task) -> dict:
         for count in task.counts:
             if count:
                 task.teach(workspace, study, count)
-            cache_documents(workspace, study, trunk)
+            cache_pool(workspace, study, trunk)
             refit(workspace, study)
             results[str(count)] = _live_score(task, workspace)
         return results

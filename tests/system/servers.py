@@ -9,12 +9,18 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+
+from annotator.cli.launcher import label_studio as launcher
+from annotator.cli.launcher import stack
+from annotator.cli.launcher.processes import Service, Supervisor
+from annotator.settings import Settings
 
 LABEL_STUDIO_ENVIRONMENT = Path(sys.prefix) / "label-studio"
 """`up` installs it on first use; it is kept between runs."""
@@ -57,10 +63,11 @@ def up(home, *options, port=None, **settings):
     """`aspectwise up`, until it is stopped as Ctrl-C would stop it."""
     port, output = port or free_port(), home.with_suffix(".out")
     settings = {"home": home, "label_studio_environment": LABEL_STUDIO_ENVIRONMENT} | settings
-    environment = os.environ | {f"ASPECTWISE_{name.upper()}": str(value) for name, value in settings.items()}
     command = [Path(sys.executable).with_name("aspectwise"), "up", "--port", str(port), *options]
     with output.open("w") as file:
-        process = subprocess.Popen(command, env=environment, stdout=file, stderr=file, start_new_session=True)
+        process = subprocess.Popen(
+            command, env=environment(settings), stdout=file, stderr=file, start_new_session=True
+        )
     try:
         eventually(lambda: "is running" in output.read_text() or process.poll() is not None, 900)
         assert process.poll() is None, output.read_text()
@@ -74,8 +81,10 @@ def up(home, *options, port=None, **settings):
 class LabelStudioUser:
     """An annotator who joins by the invitation, and makes the requests that the labeling page makes."""
 
-    def __init__(self, invitation, email):
-        self.http = httpx.Client(base_url=str(httpx.URL(invitation).join("/")), timeout=60, trust_env=False)
+    def __init__(self, invitation, email, **options):
+        self.email, home = email, str(httpx.URL(invitation).join("/"))
+        origin = {"Origin": home.rstrip("/")}
+        self.http = httpx.Client(base_url=home, headers=origin, timeout=60, trust_env=False, **options)
         self.http.get(invitation)
         form = {
             "email": email,
@@ -106,59 +115,101 @@ class LabelStudioUser:
         ]
 
 
-@contextmanager
-def _serving(command, port, **options):
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-    ) as process:
-        try:
-            eventually(lambda: is_listening(port))
-            yield
-        finally:
-            process.send_signal(signal.SIGINT)
-
-
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
-def redis(folder):
-    port = free_port()
-    with _serving(
-        ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], port, cwd=folder
-    ):
-        yield f"redis://127.0.0.1:{port}/0"
+def supervising(logs):
+    supervisor = Supervisor(logs, threading.Event())
+    try:
+        yield supervisor
+    finally:
+        supervisor.stopping.set()
+        supervisor.stop()
+
+
+def start_label_studio(supervisor, home):
+    """A real one of our own making, as the settings that reach it."""
+    settings, port = Settings(home=home, label_studio_environment=LABEL_STUDIO_ENVIRONMENT), free_port()
+    url = f"http://127.0.0.1:{port}"
+    if not launcher.is_installed(LABEL_STUDIO_ENVIRONMENT):
+        launcher.install(LABEL_STUDIO_ENVIRONMENT, supervisor)
+    supervisor.start(launcher.service(settings, "127.0.0.1", port, url))
+    supervisor.wait_until(lambda: stack.answers(url))
+    return {"label_studio_url": url, "label_studio_token": launcher.token(settings)}
 
 
 @contextmanager
-def postgresql():
-    initdb = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb")))
-    owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # It refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        if owner:
-            shutil.chown(folder, **owner)
-        options = {"cwd": folder, **owner}
-        setup = [initdb, "-D", "data", "-U", "aspectwise", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        subprocess.run(setup, check=True, capture_output=True, **options)
-        port = free_port()
-        command = [
-            initdb.with_name("postgres"),
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(port),
-            "-k",
-            folder,
-        ]
-        with _serving(command, port, **options):
-            ready = [initdb.with_name("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]
-            eventually(lambda: subprocess.run(ready).returncode == 0)
-            yield f"postgresql://aspectwise@127.0.0.1:{port}/postgres"
+def label_studio(home):
+    with supervising(home) as supervisor:
+        yield start_label_studio(supervisor, home)
+
+
+def start_redis(supervisor):
+    port, password = free_port(), secrets.token_hex(10)
+    command = [
+        "redis-server",
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--save",
+        "",
+        "--requirepass",
+        password,
+    ]
+    supervisor.start(Service("Redis", command, os.environ))
+    supervisor.wait_until(lambda: is_listening(port))
+    return f"redis://:{password}@127.0.0.1:{port}/0"
+
+
+def start_postgresql(supervisor, folder):
+    """`folder` must be one that other users can reach, as it refuses to run as root."""
+    initdb = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve()
+    as_owner = []
+    if os.geteuid() == 0:
+        as_owner = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"]
+        shutil.chown(folder, "postgres")
+    data, address = ["-D", f"{folder}/data"], ["-h", "127.0.0.1", "-p", str(port := free_port())]
+    setup = [*as_owner, initdb, *data, "-U", "aspectwise", "-A", "trust", "-E", "UTF8", "--no-sync"]
+    subprocess.run(setup, check=True, capture_output=True, cwd=folder)
+    server = [*as_owner, initdb.with_name("postgres"), *data, *address, "-k", folder]
+    supervisor.start(Service("PostgreSQL", server, os.environ))
+    supervisor.wait_until(
+        lambda: subprocess.run([initdb.with_name("pg_isready"), "-q", *address]).returncode == 0
+    )
+    return f"postgresql://aspectwise:{secrets.token_hex(10)}@127.0.0.1:{port}/postgres"
+
+
+@contextmanager
+def team_servers(logs):
+    """PostgreSQL and Redis, as their supervisor and the settings that reach them."""
+    with tempfile.TemporaryDirectory() as folder, supervising(logs) as supervisor:
+        yield (
+            supervisor,
+            {"database_url": start_postgresql(supervisor, folder), "broker_url": start_redis(supervisor)},
+        )
+
+
+def environment(settings):
+    return os.environ | {f"ASPECTWISE_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def api_client(url, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=f"{url}/api/v1/studies/", headers=headers, trust_env=False, timeout=60)
 
 
 def project_of(invitation):
     return int(re.search(r"/projects/(\d+)/", invitation)[1])
+
+
+def signed_in(url, password):
+    admin = httpx.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=120)
+    token = re.search(r'name="csrf_token" value="(.+?)"', admin.get("/sign-in").text)[1]
+    admin.post(
+        "/sign-in", data={"name": "admin", "password": password, "csrf_token": token}
+    ).raise_for_status()
+    return admin

@@ -1,68 +1,19 @@
 """The bridge against a real Label Studio, with the loop turned by hand."""
 
-from itertools import count
+import json
 
 import pytest
 from sqlalchemy import select
 
 from annotator.labelstudio.links import annotator_links
 from annotator.loop import Loop
-from annotator.settings import Settings
 from annotator.store.ledger import Judgment
 from annotator.study.documents import remove_document
-from annotator.study.health import LABEL_STUDIO, health_of, learning_part
-from annotator.study.judgments import current
-from annotator.study.studies import delete_study, find_study, pause_aspect, reword_aspect, set_screen
-from annotator.workspace import Workspace
+from annotator.study.studies import delete_study, pause_aspect, reword_aspect, set_screen
 from tests import planted
-from tests.system.servers import LabelStudioUser, project_of
+from tests.running import run
 
 pytestmark = pytest.mark.servers
-people = count()
-
-
-class Scene:
-    def __init__(self, workspace):
-        self.workspace = workspace
-        self.turn()
-        self.ann = self.join()
-
-    @property
-    def study(self):
-        return find_study(self.workspace, "planted")
-
-    @property
-    def project(self):
-        return project_of(annotator_links(self.workspace, self.study)[0].invitation)
-
-    def join(self):
-        invitation = annotator_links(self.workspace, self.study)[0].invitation
-        return LabelStudioUser(invitation, f"person{next(people)}@example.com")
-
-    def turn(self):
-        """With a new `Loop`, as after a restart: it polls and audits every project."""
-        Loop(self.workspace).turn()
-        health = health_of(self.workspace)
-        assert (health[LABEL_STUDIO].problem, health[learning_part(self.study.id)].problem) == ("", "")
-
-    def ledger(self):
-        with self.workspace.read() as session:
-            return session.scalars(select(Judgment.answer).order_by(Judgment.id)).all()
-
-    def standing(self):
-        with self.workspace.read() as session:
-            return sorted(session.scalars(current(Judgment.answer)))
-
-    def task(self):
-        return self.ann.next_task(self.project)
-
-
-@pytest.fixture
-def scene(trained, bridged):
-    scene = Scene(bridged)
-    with bridged.write() as session:
-        session.execute(Judgment.__table__.delete())
-    return scene
 
 
 def test_an_answer_its_edit_and_its_deletion_each_reach_the_ledger_once(scene):
@@ -91,18 +42,51 @@ def test_nonsense_is_no_answer_and_a_double_answer_counts_once(scene):
     assert scene.standing() == ["right", "skip"]
 
 
-def test_an_edit_by_someone_else_says_who_made_it(scene):
-    annotation = scene.ann.annotate(scene.task(), answer="left")
+def waiting(scene):
+    return json.loads(run("changes", "planted", "--json"))["changes"]
+
+
+@pytest.mark.parametrize(("decision", "standing"), [("--accept", ["right"]), ("--reject", ["left", "left"])])
+def test_changes_to_someone_elses_answers_wait_for_an_admin(scene, decision, standing):
+    first, second = (scene.ann.annotate(scene.task(), answer="left") for _ in range(2))
     scene.turn()
-    scene.join().call(
-        "PATCH", f"/api/annotations/{annotation}/", json={"result": scene.ann.result(answer="right")}
+    bob = scene.join()
+    bob.call("PATCH", f"/api/annotations/{first}/", json={"result": bob.result(answer="right")})
+    bob.call("DELETE", f"/api/annotations/{second}/")
+    scene.turn()
+    scene.turn()
+    assert scene.ledger() == ["left", "left"]
+    assert f"{bob.email} edited 1 and deleted 1 of {scene.ann.email}'s answers" in run("status")
+    run("changes", "planted", decision, waiting(scene)[0]["number"])
+    scene.turn()
+    assert (scene.standing(), waiting(scene)) == (standing, [])
+    with scene.workspace.read() as session:
+        assert set(session.scalars(select(Judgment.changed_by).filter_by(revision=1))) <= {bob.email}
+
+
+def test_a_mass_deletion_of_ones_own_answers_waits_too(scene):
+    for _ in range(11):
+        scene.ann.annotate(scene.task(), answer="tie")
+    scene.turn()
+    everything = {"selectedItems": {"all": True, "excluded": []}}
+    scene.ann.call(
+        "POST", f"/api/dm/actions?id=delete_tasks_annotations&project={scene.project}", json=everything
     )
     scene.turn()
-    with scene.workspace.read() as session:
-        first, second = session.scalars(select(Judgment).order_by(Judgment.id))
-    assert first.annotator_id == second.annotator_id
-    assert first.changed_by is None
-    assert second.changed_by.startswith("person")
+    assert scene.standing() == ["tie"] * 11
+    assert [group["deletions"] for group in waiting(scene)] == [11]
+
+
+def test_a_copy_of_a_task_neither_doubles_nor_deletes_an_answer(scene):
+    task = scene.task()
+    copy = scene.ann.call("POST", "/api/tasks/", json={"project": scene.project, "data": task["data"]}).json()
+    scene.ann.annotate(copy, answer="left")
+    scene.turn()
+    scene.turn()
+    scene.ann.annotate(task, answer="right")
+    scene.turn()
+    scene.turn()
+    assert (scene.ledger(), waiting(scene)) == (["left", "right"], [])
 
 
 def test_new_questions_go_first_and_a_retired_task_can_still_be_answered(scene):
@@ -184,9 +168,3 @@ def test_each_screen_is_answered_by_keyboard(scene, browser, screen, keys, answe
             page.keyboard.press("Enter")
     scene.turn()
     assert scene.standing() == answers
-
-
-def test_a_wrong_token_is_reported_in_plain_words(study, label_studio):
-    workspace = Workspace(Settings(**label_studio | {"label_studio_token": "0" * 40}))
-    Loop(workspace).turn()
-    assert "refuses our token" in health_of(workspace)[LABEL_STUDIO].problem

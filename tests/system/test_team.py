@@ -1,27 +1,28 @@
 """docker-compose.yml's own commands and settings, run without Docker on real PostgreSQL and Redis."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
-import httpx
 import pytest
 import yaml
 
 from annotator.cli.launcher.label_studio import BEHAVIOUR
-from annotator.cli.launcher.processes import Service, Supervisor
+from annotator.cli.launcher.processes import Service
 from annotator.cli.launcher.stack import answers
 from annotator.corpus import read_corpus
 from annotator.labelstudio.links import annotator_links
 from annotator.settings import Settings
 from annotator.study.access import issue_token
+from annotator.study.backups import back_up, restore
 from annotator.study.jobs import find_job, request_job
+from annotator.study.judgment_export import judgment_rows
 from annotator.study.status import study_status
-from annotator.study.studies import NewAspect, create_study, delete_study, list_studies
+from annotator.study.studies import NewAspect, create_study, delete_study, find_study, list_studies
 from annotator.study.vectors import encode
 from annotator.study.versions import make_release
 from annotator.workspace import Workspace
@@ -79,41 +80,32 @@ def test_only_the_web_ports_are_published_and_every_service_is_checked(services)
 
 @pytest.fixture
 def team(services, label_studio, backbone, tmp_path):
-    port, supervisor = servers.free_port(), Supervisor(tmp_path, threading.Event())
-    with servers.postgresql() as database, servers.redis(tmp_path) as broker:
-        here = {"database_url": database, "broker_url": broker, "home": tmp_path / "home", **label_studio}
-        here |= {"label_studio_public_url": label_studio["label_studio_url"], "backbone": backbone}
-        overrides = {f"ASPECTWISE_{name.upper()}": str(value) for name, value in here.items()}
+    port = servers.free_port()
+    with servers.team_servers(tmp_path) as (_, here), servers.supervising(tmp_path) as supervisor:
+        here |= {"home": tmp_path / "home", "backbone": backbone, **label_studio}
+        here |= {"label_studio_public_url": label_studio["label_studio_url"]}
         path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        web = ["waitress-serve", f"--listen=127.0.0.1:{port}", "--call", "annotator.web:create_app"]
+        web = ["python", "-m", "annotator.web", f"127.0.0.1:{port}"]
         environments = {}
-        try:
-            for name in ("web", "fast-worker", "heavy-worker", "scheduler"):
-                environments[name] = os.environ | services[name]["environment"] | overrides | path
-                supervisor.start(Service(name, services[name].get("command") or web, environments[name]))
-            supervisor.wait_until(lambda: answers(f"http://127.0.0.1:{port}"))
-            workspace = Workspace(Settings(**here))
-            yield workspace, f"http://127.0.0.1:{port}"
-            workspace.engine.dispose()
-            for name in ("fast-worker", "heavy-worker"):
-                subprocess.run(services[name]["healthcheck"]["test"][1:], env=environments[name], check=True)
-        finally:
-            supervisor.stop()
+        for name in ("web", "fast-worker", "heavy-worker", "scheduler"):
+            environments[name] = services[name]["environment"] | servers.environment(here) | path
+            supervisor.start(Service(name, services[name].get("command") or web, environments[name]))
+        supervisor.wait_until(lambda: answers(f"http://127.0.0.1:{port}"))
+        workspace = Workspace(Settings(**here))
+        yield workspace, f"http://127.0.0.1:{port}"
+        workspace.engine.dispose()
+        for name in ("fast-worker", "heavy-worker"):
+            subprocess.run(services[name]["healthcheck"]["test"][1:], env=environments[name], check=True)
 
 
-def test_the_loop_turns_on_postgresql_and_redis(team, corpus_file):
+def test_the_loop_turns_on_postgresql_and_redis(team, corpus_file, trained_home, tmp_path):
     workspace, url = team
     study, _ = create_study(
         workspace, "team", read_corpus(corpus_file), [NewAspect("colour", planted.ASPECTS["colour"])]
     )
     invitation = eventually(lambda: annotator_links(workspace, study))[0].invitation
     ann = servers.LabelStudioUser(invitation, "team-ann@example.com")
-    bob = httpx.Client(
-        base_url=f"{url}/api/v1/studies/team",
-        headers={"Authorization": f"Bearer {issue_token(workspace, 'bob')}"},
-        trust_env=False,
-        timeout=60,
-    )
+    bob = servers.api_client(url, issue_token(workspace, "bob"))
     eventually(lambda: study_status(workspace, study).live_version)
     for number in range(100):
         if number % 10 == 0:
@@ -122,11 +114,11 @@ def test_the_loop_turns_on_postgresql_and_redis(team, corpus_file):
                 task,
                 answer=planted.true_answer("colour", *map(task["data"].get, ("anchor", "left", "right"))),
             )
-        question = bob.get("/aspects/colour/next").raise_for_status().json()
+        question = bob.get("team/aspects/colour/next").raise_for_status().json()
         answer = planted.true_answer(
             "colour", *(question[side]["text"] for side in ("anchor", "left", "right"))
         )
-        bob.put(f"/questions/{question['id']}/answer", json={"answer": answer}).raise_for_status()
+        bob.put(f"team/questions/{question['id']}/answer", json={"answer": answer}).raise_for_status()
     eventually(lambda: study_status(workspace, study).judgments == 110)
 
     job = request_job(workspace, study, "deep", publish=True)
@@ -136,5 +128,18 @@ def test_the_loop_turns_on_postgresql_and_redis(team, corpus_file):
     assert (
         planted.unseen_auc(lambda texts: encode(workspace, study, version, texts)["colour"], "colour") > 0.9
     )
+
+    on_sqlite = Workspace(Settings(home=shutil.copytree(trained_home, tmp_path / "on-sqlite")))
+    back_up(on_sqlite, original := find_study(on_sqlite, "planted"), tmp_path / "planted.zip")
+    restored = restore(workspace, tmp_path / "planted.zip")
+    assert list(judgment_rows(workspace, restored)) == list(judgment_rows(on_sqlite, original))
+    eventually(lambda: find_study(workspace, "planted").live_version > original.live_version)
+
+    admin = servers.signed_in(url, SECRETS["ADMIN_PASSWORD"])
+    links = set(re.findall(r'href="(/studies/planted/[^"]+)"', admin.get("/studies/planted").text))
+    assert len(links) > 10
+    for link in [*links, "/studies/planted/documents?words=red", "/studies/planted/search?like=d1"]:
+        admin.get(link).raise_for_status()
+
     delete_study(workspace, study)
-    assert list_studies(workspace) == []
+    assert [study.name for study in list_studies(workspace)] == ["planted"]

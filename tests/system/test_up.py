@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -15,11 +16,13 @@ from playwright.sync_api import expect
 from sqlalchemy import func, select
 from uv import find_uv_bin
 
+from annotator.cli.launcher.processes import Service
 from annotator.example import EXAMPLE_FILE
 from annotator.settings import Settings
 from annotator.store.ledger import Judgment, Question, Screen
 from annotator.study.studies import find_study
 from annotator.workspace import Workspace
+from tests.running import DOCS, code_blocks
 from tests.system import servers
 from tests.system.servers import eventually
 
@@ -28,8 +31,8 @@ PRODUCTS = {row["text"]: row["product"] for row in map(json.loads, EXAMPLE_FILE.
 
 
 class Annotator:
-    def __init__(self, browser, invitation, email):
-        self.page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
+    def __init__(self, browser, invitation, email, **options):
+        self.page = browser.new_context(viewport={"width": 1366, "height": 768}, **options).new_page()
         self.page.set_default_timeout(90_000)
         self.page.goto(invitation)
         self.page.fill("input[name=email]", email)
@@ -68,6 +71,36 @@ def installed_wheel(tmp_path, monkeypatch):
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+
+@contextmanager
+def https_proxy(folder, port):
+    """The manual's Caddyfile, on loopback, with certificates that Caddy makes itself."""
+    first = servers.free_port()
+    sites = [f"https://localhost:{first}", f"https://localhost:{first + 1}"]
+    (recipe,) = code_blocks(DOCS / "deployment.md", "caddy")
+    ours = {
+        "aspectwise.example.org": sites[0],
+        "label.example.org": sites[1],
+        ":8000": f":{port}",
+        ":8001": f":{port + 1}",
+    }
+    for example, value in ours.items():
+        recipe = recipe.replace(example, value)
+    options = (
+        "admin off",
+        "skip_install_trust",
+        "local_certs",
+        "auto_https disable_redirects",
+        "default_bind 127.0.0.1",
+    )
+    (folder / "Caddyfile").write_text("\n".join(["{", *options, "}", recipe]))
+    with servers.supervising(folder) as supervisor:
+        supervisor.start(
+            Service("Caddy", ["caddy", "run"], {"PATH": os.environ["PATH"], "HOME": str(folder)})
+        )
+        supervisor.wait_until(lambda: servers.is_listening(first))
+        yield sites
 
 
 def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(installed_wheel, browser, tmp_path):
@@ -133,14 +166,30 @@ def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(install
     )
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
 
-    answered = len(ledger(Judgment.id))
-    with servers.up(home, port=up.port) as again:
+    answered, password = len(ledger(Judgment.id)), up.password
+    old_invitation = up.invitation("example", "product")
+    with (
+        https_proxy(tmp_path, up.port) as sites,
+        servers.up(home, "--public-url", sites[0], port=up.port, label_studio_public_url=sites[1]) as again,
+    ):
         invitation = again.invitation("example", "product")
-        assert invitation == up.invitation("example", "product")
-        cy = servers.LabelStudioUser(invitation, "cy@example.com")
-        cy.annotate(cy.next_task(servers.project_of(invitation)), answer="tie")
+        assert invitation == old_invitation.replace(f"http://127.0.0.1:{up.port + 1}", sites[1])
+        with browser.new_context(ignore_https_errors=True) as context:
+            admin = context.new_page()
+            admin.goto(f"{sites[0]}/studies/example")
+            admin.get_by_label("Password").fill(password)
+            admin.get_by_role("button", name="Sign in").click()
+            expect(admin.get_by_label("Landing page")).to_have_value(re.compile(f"^{sites[0]}/annotate/"))
+            assert all(cookie["secure"] for cookie in context.cookies())
+        cy = Annotator(browser, invitation, "cy@example.com", ignore_https_errors=True)
+        cy.answer()
+        assert next(c for c in cy.page.context.cookies() if c["name"] == "sessionid")["secure"]
+        cy.page.context.close()
         eventually(lambda: ledger(func.count(Judgment.annotator_id.distinct())) == [(3,)])
         assert len(ledger(Judgment.id)) in (answered + 1, answered + 2)  # Ann's last may have been in flight.
+    logs = "".join(path.read_text() for path in (home / "logs").iterdir())
+    secrets = [path.read_text() for path in (home / "secrets").glob("[!.]*")]
+    assert [secret for secret in [*secrets, password, "correct-horse-9"] if secret in logs] == []
 
 
 def refusal(tmp_path, *options, **environment):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from trainer.encoders.lesson import Lesson
     from trainer.inference.trunk import Trunk
 
+DEFAULT_BACKBONE = "intfloat/e5-small-v2"
 DEFAULT_ENCODER = "transformer"
 ENCODERS = {
     "transformer": "trainer.encoders.transformer",

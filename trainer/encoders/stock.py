@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
+from huggingface_hub import ModelCard
 from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.extmath import randomized_svd
@@ -41,7 +43,18 @@ def load_backbone(name: str) -> Backbone:
             f"The backbone {name!r} could not be loaded. It must be a sentence-transformers folder, or a "
             f"model that this machine can download from huggingface.co. ({str(error).splitlines()[0]})"
         ) from error
-    return Backbone(model, prompt_of(model, name))
+    return Backbone(model, prompt_of(model, name), _licence_of(name))
+
+
+def _licence_of(name: str) -> str:
+    """As the model's card states it; empty if it has no card."""
+    try:
+        card = ModelCard.load(
+            Path(name, "README.md") if Path(name).is_dir() else name, ignore_metadata_errors=True
+        )
+    except (OSError, ValueError):
+        return ""
+    return str(card.data.get("license") or "")
 
 
 def prompt_of(model: SentenceTransformer, name: str) -> str:

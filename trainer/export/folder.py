@@ -24,3 +24,8 @@ def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, fo
     config = {"model_type": "SentenceTransformer", "similarity_fn_name": "cosine"}
     (folder / "config_sentence_transformers.json").write_text(json.dumps(config))
     (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def licence_of(trunk_folder: Path) -> str:
+    """That of a transformer trunk's backbone, read without loading it."""
+    return json.loads((trunk_folder / "transformer.json").read_text())["licence"]

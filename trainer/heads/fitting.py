@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from trainer.devices import one_thread
+from trainer.errors import ServiceError
+from trainer.evaluation.agreement import model_agreement
+from trainer.evaluation.progress import Agreement
 from trainer.heads.likelihood import Habits, ideal_answers
 from trainer.heads.pool import Pool
 from trainer.heads.posterior import Posterior
@@ -63,6 +67,12 @@ def describe_habits(head: Head) -> dict[str, tuple[float, float]]:
     return dict(zip(known, zip(habits.lapses.tolist(), leanings.tolist(), strict=True), strict=True))
 
 
+def head_agreement(head: Head, pool: Pool, triplets: Triplets) -> Agreement:
+    rows, slots = np.unique(triplets.documents, return_inverse=True)
+    vectors = head.embed({name: view[rows] for name, view in pool.views.items()})
+    return model_agreement(vectors.numpy(), replace(triplets, documents=slots.reshape(-1, 3)))
+
+
 def _search(
     menu: list[Recipe], members: list[Member], pool: Pool, problem: Problem, generator: torch.Generator
 ) -> list[Member]:
@@ -106,9 +116,11 @@ def _fit(recipe: Recipe, start: Member, pool: Pool, problem: Problem, steps: int
         return problem.surprise(member, member.positions(judged)) + penalty
 
     weights, shape = minimise(loss, [start.weights, start.shape / unit], steps)
+    if not (final := loss(weights, shape)).isfinite():
+        raise ServiceError("Fitting a head diverged, so the live version stays as it is.")
     member = Member(recipe.family, recipe.view, weights, unit * shape)
     complexity = Posterior.of(member, view, problem, recipe.penalty).complexity
-    return Fit(member, -loss(weights, shape).item() - complexity)
+    return Fit(member, -final.item() - complexity)
 
 
 def _shares(fits: dict[int, Fit], judgments: int, smallest: float) -> dict[int, float]:

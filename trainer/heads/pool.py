@@ -54,9 +54,14 @@ class Pool:
         return self._clusters[view, count]
 
 
+def lens_rows(count: int) -> list[int]:
+    """The documents that `fit_lens` looks at."""
+    return _spread(count, SAMPLE).tolist()
+
+
 def fit_lens(features: Features, aspect: str, query: Tensor) -> Lens:
     """`aspect` names the trunk's learned block, and `query` is the trunk's vector of the description."""
-    features = features.take(_spread(len(features), SAMPLE))
+    features = features.take(torch.tensor(lens_rows(len(features))))
     used = {"whole", "lexical", learned(aspect)} & features.blocks.keys()
     centres = {name: features.blocks[name].float().mean(0) for name in used}
     lens = Lens(_fit_gate(features, query), centres, {})

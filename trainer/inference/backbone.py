@@ -32,10 +32,10 @@ class States:
 
 
 class Backbone(nn.Module):
-    def __init__(self, model: SentenceTransformer, prompt: str) -> None:
+    def __init__(self, model: SentenceTransformer, prompt: str, licence: str) -> None:
         super().__init__()
         self.model = model.float().eval().requires_grad_(False)
-        self.prompt = prompt
+        self.prompt, self.licence = prompt, licence
         self._tracing = threading.Lock()
         source = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
         self.tokenizer = Tokenizer.from_str(source.to_str())

@@ -34,6 +34,16 @@ class Features:
             torch.cat([part.counts for part in parts]),
         )
 
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, Tensor]) -> "Features":
+        blocks = {key[6:]: value for key, value in tensors.items() if key.startswith("block/")}
+        return cls(blocks, tensors["sentences"], tensors["spans"], tensors["counts"])
+
+    def as_tensors(self) -> dict[str, Tensor]:
+        """For storing, in float16."""
+        tensors = {f"block/{name}": block.half().contiguous() for name, block in self.blocks.items()}
+        return tensors | {"sentences": self.sentences.half(), "spans": self.spans, "counts": self.counts}
+
     def __len__(self) -> int:
         return len(self.counts)
 

@@ -60,8 +60,20 @@ class Head:
 
     def embed(self, views: dict[str, Tensor]) -> Tensor:
         """(N, width) unit vectors from the lens's views."""
+        return functional.normalize(
+            torch.cat([self._learned(views), STOCK_WEIGHT * views[self.plain_view]], 1)
+        )
+
+    def project(self, views: dict[str, Tensor], direction: Tensor) -> Tensor:
+        """(N,) `embed(views) @ direction`, without building the vectors."""
+        learned = self._learned(views)
+        own, plain = direction[: learned.shape[1]], STOCK_WEIGHT * direction[learned.shape[1] :]
+        lengths = (learned.square().sum(1) + STOCK_WEIGHT**2).sqrt()
+        return (learned @ own + views[self.plain_view] @ plain) / lengths
+
+    def _learned(self, views: dict[str, Tensor]) -> Tensor:
         parts = [m.embed(m.place(m.positions(views[m.view]))) for m in self.members if m.share]
-        return functional.normalize(torch.cat([*parts, STOCK_WEIGHT * views[self.plain_view]], 1))
+        return torch.cat([views[self.plain_view][:, :0], *parts], 1)
 
     def __call__(self, features: Features) -> Tensor:
         return self.embed(self.lens(features))

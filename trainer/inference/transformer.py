@@ -67,7 +67,7 @@ class TransformerTrunk(Trunk):
     def write(self, folder: Path) -> None:
         self.backbone.model.save(str(folder / "backbone"), create_model_card=False)
         save_file({"terms": self.terms, "lsa": self.lsa.contiguous()}, folder / "lexical.safetensors")
-        config: dict = {"prompt": self.backbone.prompt}
+        config: dict = {"prompt": self.backbone.prompt, "licence": self.backbone.licence}
         if self.branch:
             save_file(self.branch.state_dict(), folder / "branch.safetensors")
             config |= {"depth": len(self.branch.layers), "aspects": self.branch.aspects}
@@ -77,7 +77,8 @@ class TransformerTrunk(Trunk):
     def read(cls, folder: Path) -> Self:
         config = json.loads((folder / "transformer.json").read_text())
         model = SentenceTransformer(str(folder / "backbone"), device="cpu", local_files_only=True)
-        trunk = cls(Backbone(model, config["prompt"]), **load_file(folder / "lexical.safetensors"))  # type: ignore[arg-type]
+        backbone = Backbone(model, config["prompt"], config["licence"])
+        trunk = cls(backbone, **load_file(folder / "lexical.safetensors"))  # type: ignore[arg-type]
         if "depth" in config:
             weights = load_file(folder / "branch.safetensors")
             width, _, outputs = weights["output"].shape

@@ -4,6 +4,8 @@ from trainer.errors import InputError
 
 SELECTORS = ("information", "d-optimal", "margin", "random")
 """The first is the default. All but "random" name a function in `criteria.py`."""
+FEWEST_TO_CHOOSE = 8
+"""Before this many judgments a head knows too little to choose by."""
 
 
 def check_selector(name: str) -> str:

@@ -65,6 +65,8 @@ def service(settings: Settings, host: str, port: int, public_url: str) -> Servic
         "LABEL_STUDIO_PASSWORD": generated_secret(settings.home, "label-studio-password"),
         "LABEL_STUDIO_USER_TOKEN": token(settings),
         "CSRF_TRUSTED_ORIGINS": public_url,
+        "SESSION_COOKIE_SECURE": str(int(public_url.startswith("https:"))),
+        "CSRF_COOKIE_HTTPONLY": "0",
         "PYTHONPATH": str(Path(__file__).with_name("django")),
         "DJANGO_SETTINGS_MODULE": "aspectwise_label_studio",
         "PYTHONWARNINGS": "ignore",

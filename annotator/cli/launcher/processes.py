@@ -46,6 +46,9 @@ class Supervisor:
         self._running[service.name] = service, process
         return process
 
+    def process_of(self, name: str) -> subprocess.Popen:
+        return self._running[name][1]
+
     def run(self, service: Service) -> None:
         """Run a command to its end."""
         process = self.start(service)

@@ -18,6 +18,7 @@ from annotator.cli.output import say
 from annotator.cli.people import new_admin_password
 from annotator.corpus import read_corpus
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
+from annotator.labelstudio.connections import Connection
 from annotator.labelstudio.links import annotator_links
 from annotator.store.columns import now
 from annotator.store.operations import Job
@@ -38,6 +39,10 @@ def run_stack(workspace: Workspace, stack: Stack, example: bool) -> None:
     check_port(stack.host, stack.port, "the admin pages")
     if stack.owns_label_studio:
         check_port(stack.host, stack.port + 1, "Label Studio")
+    else:
+        from annotator.labelstudio.client import Client  # Its SDK takes seconds to import.
+
+        Client(Connection.from_settings(workspace.settings)).invitation_path()
     if example and "example" not in [study.name for study in list_studies(workspace)]:
         aspects = [NewAspect(*item) for item in EXAMPLE_ASPECTS.items()]
         create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)

@@ -32,6 +32,11 @@ class Stack:
         parts = urlsplit(self.web_url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
             raise InputError(f"--public-url must look like http://this-machine:{self.port}, with no path.")
+        if parts.scheme == "https" and not self.label_studio_url.startswith("https:"):
+            raise InputError(
+                "Label Studio needs an HTTPS address too, or annotators' passwords and the texts travel in "
+                "the clear. Set ASPECTWISE_LABEL_STUDIO_PUBLIC_URL."
+            )
 
     @property
     def owns_label_studio(self) -> bool:
@@ -66,8 +71,7 @@ class Stack:
         heavy = shared | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 2) - 1))}
         celery = [sys.executable, "-m", "celery", "-A", "worker.app"]
         worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat", "-Q"]
-        listen = f"--listen={urlsplit(_url(self.host, self.port)).netloc}"
-        web = [sys.executable, "-m", "waitress", listen, "--threads=8", "--call", "annotator.web:create_app"]
+        web = [sys.executable, "-m", "annotator.web", urlsplit(_url(self.host, self.port)).netloc]
         services = [
             Service("Web", web, light),
             Service("Fast worker", [*worker, "fast"], light),

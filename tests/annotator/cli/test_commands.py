@@ -5,17 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from annotator.cli import main
 from tests import planted
+from tests.running import run
 from trainer.evaluation.retrieval import retrieval_auc
-
-
-def run(*arguments, code=0):
-    result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.stdout if code == 0 else result.output
 
 
 def test_a_csv_becomes_an_encoder_with_no_server(workspace, corpus_file, tmp_path):

@@ -4,9 +4,9 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from annotator.store.columns import Base
-from annotator.store.files import whole
 from annotator.workspace import Workspace
 from trainer.errors import ServiceError
+from trainer.files import whole
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(workspace):

@@ -7,7 +7,8 @@ from annotator.corpus import read_corpus
 from annotator.store.ledger import Judgment, Question
 from annotator.store.studies import Document
 from annotator.study import documents
-from annotator.study.judgment_files import export_judgments, import_judgments
+from annotator.study.judgment_export import export_judgments
+from annotator.study.judgment_files import import_judgments
 from annotator.study.judgments import current
 from annotator.study.recording import Reply, record
 from annotator.study.serving import questions_for_file
@@ -46,7 +47,8 @@ def test_edits_and_deletions_add_rows_and_repeats_do_not(workspace, study):
 def test_a_second_import_adds_nothing_even_where_a_question_was_asked_twice(workspace, study, tmp_path):
     text = (
         HEADER
-        + "colour,d1,d2,d3,Left,ann\ncolour,d1,d2,d3,right,ann\nCOLOUR,d1,d2,d3, tie ,bob\nanimal,d1,d2,d3,,bob\n"
+        + "colour,d1,d2,d3,Left,ann\ncolour,d1,d2,d3,right,ann\n"
+        + "COLOUR,d1,d2,d3, tie ,bob\nanimal,d1,d2,d3,,bob\n"
     )
     first, second = (imported(workspace, study, tmp_path, text) for _ in range(2))
     assert (first.added, first.unanswered, second.added, second.already_known) == (3, 1, 0, 3)

@@ -1,4 +1,5 @@
 import io
+import threading
 
 import pytest
 from flask.testing import FlaskClient
@@ -6,6 +7,7 @@ from flask_wtf.csrf import generate_csrf
 from jinja2 import FileSystemBytecodeCache
 from lxml import html
 from werkzeug.security import generate_password_hash
+from werkzeug.serving import make_server
 
 from annotator.store.operations import Admin
 from annotator.web import create_app
@@ -98,3 +100,13 @@ def run_jobs(workspace):
             run_job(workspace, job.id, partial(perform, workspace))
 
     return run
+
+
+@pytest.fixture
+def served(app):
+    """The app's address on a real socket, for real clients."""
+    app.testing = False
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()

@@ -7,6 +7,12 @@ from annotator.web import files
 
 PUBLIC = {"static", "health", "sign_in.form"}
 VALUES = {"name": "planted", "aspect": "colour", "suffix": "csv", "filename": "style.css"}
+VALUES |= {"file": "plain.zip"}
+OPEN_TO = {
+    "annotator": {"api.description", "api.next_task", "api.answer_task"},
+    "embeddings": {"api.description", "api.create_embeddings", "api.list_models"},
+    "wrong": set(),
+}
 
 
 def routes(app):
@@ -18,15 +24,21 @@ def routes(app):
             yield rule.endpoint, method, urls.build(rule.endpoint, values, method)
 
 
-@pytest.mark.parametrize("has_token", [False, True])
-def test_every_route_needs_a_sign_in_or_its_own_kind_of_token(workspace, study, app, stranger, has_token):
-    headers = {"Authorization": f"Bearer {issue_token(workspace, 'ann') if has_token else 'aw_wrong'}"}
+@pytest.mark.parametrize("role", OPEN_TO)
+def test_every_route_needs_a_sign_in_or_its_own_kind_of_token(workspace, study, app, stranger, role):
+    token = (
+        "aw_wrong"
+        if role == "wrong"
+        else issue_token(workspace, "ann" if role == "annotator" else None, role)
+    )
+    headers = {"Authorization": f"Bearer {token}"}
     guarded = [route for route in routes(app) if route[0] not in PUBLIC]
     assert len(guarded) > 40
     for endpoint, method, url in guarded:
         response = stranger.open(url, method=method, headers=headers, data={"csrf_token": stranger.token})
         if endpoint.startswith("api."):
-            assert (response.status_code == 401) != has_token, url
+            assert (response.status_code == 401) == (role == "wrong"), url
+            assert (response.status_code in (401, 403)) != (endpoint in OPEN_TO[role]), url
         elif endpoint == "landing.show":
             assert response.status_code == 404
             assert "planted" not in response.text
@@ -89,3 +101,12 @@ def test_pages_allow_nothing_inline_and_nothing_from_elsewhere(stranger):
     policy = stranger.get("/sign-in").headers["Content-Security-Policy"]
     assert "default-src 'self';" in policy
     assert "unsafe" not in policy
+
+
+def test_passwords_and_tokens_are_not_stored_as_typed(workspace):
+    set_admin_password(workspace, "a-typed-password")
+    token = issue_token(workspace, "ann")
+    stored = b"".join(path.read_bytes() for path in workspace.settings.home.glob("aspectwise.db*"))
+    assert b"ann" in stored
+    assert b"a-typed-password" not in stored
+    assert token.encode() not in stored

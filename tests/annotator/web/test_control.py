@@ -39,7 +39,7 @@ def test_work_that_cannot_succeed_yet_is_refused_on_the_same_page(workspace, stu
 
 def test_a_release_can_be_downloaded_once_it_is_packed(trained, admin, run_jobs):
     assert "Download release" not in admin.submit(f"{STUDY}/export", at=STUDY)
-    assert "not been packed" in admin.visit(f"{STUDY}/releases/1.zip", 404)
+    assert "not been packed" in admin.visit(f"{STUDY}/releases/1/encoders.zip", 404)
     run_jobs()
     archive = zipfile.ZipFile(io.BytesIO(admin.get(admin.visit(STUDY).target("Download release 1")).data))
     assert {name.partition("/")[0] for name in archive.namelist()} == set(planted.ASPECTS)

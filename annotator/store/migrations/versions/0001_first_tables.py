@@ -34,6 +34,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("part", name=op.f("pk_health")),
     )
     op.create_table(
+        "label_studios",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("public_url", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_label_studios")),
+        sa.UniqueConstraint("url", name=op.f("uq_label_studios_url")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "studies",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -46,12 +55,31 @@ def upgrade() -> None:
         sa.Column("live_version", sa.Integer(), nullable=True),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("corpus_revision", sa.Integer(), nullable=False),
+        sa.Column("label_studio_id", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["label_studio_id"], ["label_studios.id"], name=op.f("fk_studies_label_studio_id")
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_studies")),
         sa.UniqueConstraint("folder", name=op.f("uq_studies_folder")),
         sa.UniqueConstraint("name", name=op.f("uq_studies_name")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("annotator_id", sa.Integer(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["annotator_id"], ["annotators.id"], name=op.f("fk_tokens_annotator_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_tokens_annotator_id"), "tokens", ["annotator_id"], unique=False)
     op.create_table(
         "aspects",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -85,9 +113,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("study_id", "key", name=op.f("uq_documents_study_id_key")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_documents_study_id_role"), "documents", ["study_id", "role"], unique=False)
     op.create_index(
-        op.f("ix_documents_study_id_text_hash"), "documents", ["study_id", "text_hash"], unique=False
+        op.f("ix_documents_study_id_role_id_text_hash"),
+        "documents",
+        ["study_id", "role", "id", "text_hash"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_documents_study_id_text_hash_role"),
+        "documents",
+        ["study_id", "text_hash", "role"],
+        unique=False,
     )
     op.create_table(
         "exclusions",
@@ -142,20 +178,6 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_screens_study_id"), "screens", ["study_id"], unique=False)
     op.create_table(
-        "tokens",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("annotator_id", sa.Integer(), nullable=True),
-        sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["annotator_id"], ["annotators.id"], name=op.f("fk_tokens_annotator_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
-        sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(op.f("ix_tokens_annotator_id"), "tokens", ["annotator_id"], unique=False)
-    op.create_table(
         "trunks",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -164,6 +186,7 @@ def upgrade() -> None:
         sa.Column("documents", sa.Integer(), nullable=False),
         sa.Column("trained_on", sa.JSON(), nullable=False),
         sa.Column("judgments", sa.Integer(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=True),
         sa.Column("seconds_per_word", sa.Double(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -192,6 +215,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=True),
         sa.Column("aspect_id", sa.Integer(), nullable=True),
+        sa.Column("label_studio_id", sa.Integer(), nullable=True),
         sa.Column("remote_id", sa.Integer(), nullable=False),
         sa.Column("marker", sa.Text(), nullable=False),
         sa.Column("shape", sa.Text(), nullable=False),
@@ -200,6 +224,9 @@ def upgrade() -> None:
         sa.Column("polled_through", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
             ["aspect_id"], ["aspects.id"], name=op.f("fk_projects_aspect_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["label_studio_id"], ["label_studios.id"], name=op.f("fk_projects_label_studio_id")
         ),
         sa.ForeignKeyConstraint(
             ["study_id"], ["studies.id"], name=op.f("fk_projects_study_id"), ondelete="SET NULL"
@@ -255,6 +282,7 @@ def upgrade() -> None:
         sa.Column("held_at", sa.DateTime(), nullable=True),
         sa.Column("project_id", sa.Integer(), nullable=True),
         sa.Column("task_id", sa.Integer(), nullable=True),
+        sa.Column("answered_in", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["aspect_id"], ["aspects.id"], name=op.f("fk_offers_aspect_id"), ondelete="CASCADE"
         ),
@@ -272,11 +300,13 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("screen_id", name=op.f("pk_offers")),
     )
-    op.create_index(op.f("ix_offers_aspect_id"), "offers", ["aspect_id"], unique=False)
-    op.create_index(op.f("ix_offers_holder_id"), "offers", ["holder_id"], unique=False)
-    op.create_index(op.f("ix_offers_project_id_task_id"), "offers", ["project_id", "task_id"], unique=False)
+    op.create_index(op.f("ix_offers_aspect_id_held_at"), "offers", ["aspect_id", "held_at"], unique=False)
+    op.create_index(op.f("ix_offers_project_id_state"), "offers", ["project_id", "state"], unique=False)
     op.create_index(
-        op.f("ix_offers_study_id_channel_state"), "offers", ["study_id", "channel", "state"], unique=False
+        op.f("ix_offers_study_id_state_channel_aspect_id_holder_id_batch"),
+        "offers",
+        ["study_id", "state", "channel", "aspect_id", "holder_id", "batch"],
+        unique=False,
     )
     op.create_table(
         "questions",
@@ -333,6 +363,32 @@ def upgrade() -> None:
         sa.UniqueConstraint("version_id", name=op.f("uq_releases_version_id")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "held_changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("question_id", sa.Integer(), nullable=False),
+        sa.Column("annotator_id", sa.Integer(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("changed_by", sa.Text(), nullable=False),
+        sa.Column("rejected", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["annotator_id"], ["annotators.id"], name=op.f("fk_held_changes_annotator_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["question_id"], ["questions.id"], name=op.f("fk_held_changes_question_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_held_changes_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_held_changes")),
+        sa.UniqueConstraint(
+            "question_id", "annotator_id", name=op.f("uq_held_changes_question_id_annotator_id")
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_held_changes_study_id"), "held_changes", ["study_id"], unique=False)
     op.create_table(
         "judgments",
         sa.Column("id", sa.Integer(), nullable=False),

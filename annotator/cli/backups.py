@@ -1,0 +1,40 @@
+"""Commands that move a whole study."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from annotator.cli import options
+from annotator.cli.output import say
+
+if TYPE_CHECKING:
+    from annotator.store.studies import Study
+    from annotator.workspace import Workspace
+
+
+@click.command()
+@options.with_study
+@click.argument("out", type=options.OUTPUT)
+def backup(workspace: Workspace, study: Study, out: Path) -> None:
+    """Write STUDY's documents, ledger, versions and releases to the zip file OUT. Annotators can go on."""
+    from annotator.study.backups import back_up
+
+    back_up(workspace, study, out)
+    say(f"Wrote {study.name} to {out}.")
+
+
+@click.command()
+@click.argument("file", type=options.INPUT)
+@click.option("--name", default="", help="Another name for the study.")
+def restore(file: Path, name: str) -> None:
+    """Add the study in FILE, a backup from any installation."""
+    from annotator.study import backups
+    from annotator.workspace import Workspace
+
+    say(f"Restored {backups.restore(Workspace(), file, name).name}.")
+
+
+COMMANDS = [backup, restore]

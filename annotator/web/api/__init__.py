@@ -1,0 +1,16 @@
+"""The JSON API, behind tokens. Importing a module adds its operations to the blueprint."""
+
+from annotator.web.api import documents, embeddings, judgments, releases, search, studies, tasks, training
+from annotator.web.api.operations import blueprint
+
+__all__ = [
+    "blueprint",
+    "documents",
+    "embeddings",
+    "judgments",
+    "releases",
+    "search",
+    "studies",
+    "tasks",
+    "training",
+]

@@ -1,0 +1,52 @@
+"""Finding a study's documents."""
+
+from pydantic import BaseModel, Field
+
+from annotator.study.versions import find_release, release_number, require_live_version
+from annotator.web.api.operations import Body, Text, operation
+from annotator.web.context import study_named, workspace
+
+
+class Search(Body):
+    weights: dict[Text, float] = Field(description="By aspect. A negative weight asks for what differs.")
+    like: list[Text] = Field([], max_length=1000, description="Ids of good examples.")
+    unlike: list[Text] = Field([], max_length=1000)
+    text: Text = ""
+    count: int = Field(10, ge=1, le=1000)
+    release: int | None = Field(None, description="By default, the live version searches.")
+
+
+class Match(BaseModel):
+    id: str
+    score: float
+    text: str
+
+
+class Matches(BaseModel):
+    version: int
+    release: int | None = Field(description="None if that version is not a release.")
+    unread: int = Field(description="Documents that this version has not read yet, and so did not search.")
+    matches: list[Match]
+
+
+@operation("POST studies/<name>/search", Matches)
+def search_documents(name: str, json: Search) -> Matches:
+    """The documents most like the examples or the text."""
+    from annotator.study.index import index_of  # These import torch.
+    from annotator.study.search import Query, search
+
+    study = study_named(name)
+    if json.release is None:
+        version = require_live_version(workspace(), study)
+    else:
+        version = find_release(workspace(), study, json.release).version
+    found = search(
+        workspace(), study, version, Query(json.weights, json.like, json.unlike, json.text), json.count
+    )
+    with workspace().read() as session:
+        return Matches(
+            version=version.number,
+            release=release_number(session, version),
+            unread=index_of(workspace(), study, version.trunk).unread,
+            matches=[Match(id=m.document.key, score=m.score, text=m.document.text) for m in found],
+        )

@@ -1,0 +1,60 @@
+"""Starting, watching and ending studies."""
+
+from pydantic import BaseModel, Field, RootModel
+
+from annotator.study import studies
+from annotator.study.recent_status import recent_status
+from annotator.study.status import StudyStatus, study_status
+from annotator.web.api.documents import Added, Documents
+from annotator.web.api.operations import Body, Text, operation
+from annotator.web.context import study_named, workspace
+
+
+class Aspect(Body):
+    name: Text
+    description: Text
+    guidelines: Text = ""
+
+
+class NewStudy(Documents):
+    name: Text
+    aspects: list[Aspect] = Field(min_length=1, max_length=studies.MOST_ASPECTS)
+    backbone: Text | None = None
+    screen: Text | None = None
+
+
+class Status(RootModel[StudyStatus]):
+    pass
+
+
+class Studies(BaseModel):
+    studies: list[StudyStatus]
+
+
+@operation("GET studies", Studies)
+def list_studies() -> Studies:
+    """Where every study stands."""
+    return Studies(studies=[recent_status(workspace(), study) for study in studies.list_studies(workspace())])
+
+
+@operation("POST studies", Added, status=201)
+def create_study(json: NewStudy) -> tuple[Added, int]:
+    """Start a study. Questions flow at once, and a worker reads the documents."""
+    aspects = [studies.NewAspect(**aspect.model_dump()) for aspect in json.aspects]
+    _, addition = studies.create_study(
+        workspace(), json.name, json.corpus(), aspects, json.backbone, json.screen
+    )
+    return Added(addition), 201
+
+
+@operation("GET studies/<name>", Status)
+def show_study(name: str) -> Status:
+    """Judgments, agreement, advice and annotators."""
+    return Status(study_status(workspace(), study_named(name)))
+
+
+@operation("DELETE studies/<name>", None, status=204)
+def delete_study(name: str) -> tuple[str, int]:
+    """Erase a study, with its judgments and releases."""
+    studies.delete_study(workspace(), study_named(name))
+    return "", 204

@@ -1,0 +1,58 @@
+"""The plain export beside the live model, and bfloat16 beside float32, on CEBaB."""
+
+import tempfile
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+from sentence_transformers import SentenceTransformer
+
+from annotator.settings import Settings
+from annotator.study.exporting import export_plain
+from annotator.study.simulation import Plan, Run, prepare_simulation
+from annotator.study.vectors import encode
+from annotator.study.versions import make_release
+from annotator.workspace import Workspace
+from benchmarks.corpora import load_trial
+from trainer.export.plain import Plain
+from trainer.inference.trunk import Trunk
+
+BUDGETS = (200, 1000)
+"""The first comes before any deep retrain."""
+
+
+def run_plain(data: Path) -> dict:
+    trial, results = load_trial(data, "cebab"), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        prepare_simulation(trial, home := Path(scratch, "home"), None)
+        run = Run(Workspace(Settings(home=home, auto_deep_minutes=float("inf"))), trial, Plan(BUDGETS), 0)
+        for budget in BUDGETS:
+            run.reach(budget)
+            results[f"{budget} answers"] = compare(run, Path(scratch, str(budget)))
+    return results
+
+
+def compare(run: Run, folder: Path) -> dict:
+    workspace, study, trial = run.workspace, run.study, run.trial
+    release, start = make_release(workspace, study), time.process_time()
+    paths = export_plain(workspace, study, release, folder)
+    seconds = time.process_time() - start
+    plain = {path.name: SentenceTransformer(str(path)).encode(trial.unseen) for path in paths}
+    live = encode(workspace, study, release.version, trial.unseen)
+    with patch.object(Trunk, "accelerated", lambda _: nullcontext()):
+        in_float32 = encode(workspace, study, release.version, trial.unseen)
+    return {
+        **{
+            name: fmean(trial.auc(found).values())
+            for name, found in [("live", live), ("float32", in_float32), ("plain", plain)]
+        },
+        "lowest cosine of the two precisions": min(
+            float((live[a] * in_float32[a]).sum(1).min()) for a in live
+        ),
+        "shared neighbours": fmean(
+            Plain.load(workspace.files(study).plain(release.number)).neighbours.values()
+        ),
+        "processor seconds": seconds,
+    }

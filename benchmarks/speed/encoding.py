@@ -1,0 +1,109 @@
+"""Our encoding beside stock `SentenceTransformer.encode`, on CSFCube, which nothing was tuned on."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import torch
+from sentence_transformers import SentenceTransformer
+
+from annotator.corpus import read_corpus, write_rows
+from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
+from annotator.settings import Settings
+from annotator.study.access import issue_token
+from annotator.study.caching import cache_texts
+from annotator.study.retraining import retrain
+from annotator.study.studies import NewAspect, create_study
+from annotator.study.vectors import encode
+from annotator.study.versions import make_release
+from annotator.workspace import Workspace
+from benchmarks.speed.pages import web_server
+from tests import planted
+from tests.system import servers
+from trainer.encoders import DEFAULT_BACKBONE
+
+PROMPT = "query: "
+STOCK_SCRIPT = f"""
+import json, sys
+from sentence_transformers import SentenceTransformer
+texts = [json.loads(line)["text"] for line in open(sys.argv[1])]
+SentenceTransformer("{DEFAULT_BACKBONE}", local_files_only=True).encode(texts, prompt="{PROMPT}", batch_size=16)
+"""
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def time_encoding(data: Path) -> dict:
+    stock = SentenceTransformer(DEFAULT_BACKBONE, device="cpu")
+    documents = read_corpus(data / "csfcube.jsonl.gz", ["text"], "id").documents
+    abstracts = [d.text for d in documents[:600] if len(stock.tokenizer(PROMPT + d.text).input_ids) <= 512]
+    samples = {
+        "short": list(dict.fromkeys(d.text.partition(". ")[0][:300] for d in documents))[:800],
+        "long": abstracts[:120],
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Workspace(Settings(home=Path(scratch)))
+        aspects = [NewAspect(*item) for item in (EXAMPLE_ASPECTS | {"length": "how much is said"}).items()]
+        study, _ = create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
+        planted.answer_questions(
+            workspace, study, 40, answer=lambda _, *texts: ("left", "right")[len(texts[0]) % 2]
+        )
+        releases = {}
+        for kind in ("stock trunk", "deep trunk"):
+            retrain(workspace, study, deep=kind == "deep trunk", publish=True)
+            releases[kind] = make_release(workspace, study)
+        results = {}
+        with web_server(Path(scratch), torch.get_num_threads()) as (url, _):
+            post = servers.api_client(url, issue_token(workspace, None)).post
+            for length, texts in samples.items():
+                stock.encode(texts[:8])
+                peers = {
+                    size: seconds(partial(stock.encode, texts, prompt=PROMPT, batch_size=size))
+                    for size in (8, 32)
+                }
+                best = min(peers, key=peers.get)
+                four = seconds(
+                    lambda t=texts, size=best: [
+                        stock.encode(t, prompt=PROMPT, batch_size=size) for _ in range(4)
+                    ]
+                )
+                found = {"texts": len(texts), "stock": min(peers[best], four / 4), "four peers": four}
+                for kind, release in releases.items():
+                    ours = partial(encode, workspace, study, release.version)
+                    ours(texts[:8])
+                    found[f"{kind}: caching"] = seconds(
+                        partial(cache_texts, workspace, study, release.version.trunk, texts)
+                    )
+                    found[f"{kind}: one aspect"] = seconds(partial(ours, texts, study.aspects[:1]))
+                    found[f"{kind}: four aspects"] = seconds(partial(ours, texts))
+                body = {"model": "example/tone@2", "encoding_format": "base64"}
+                post(f"{url}/v1/embeddings", json=body | {"input": "Warming up."}).raise_for_status()
+                found["deep trunk: HTTP"] = seconds(
+                    partial(post, f"{url}/v1/embeddings", json=body | {"input": texts})
+                )
+                write_rows(file := Path(scratch, "texts.jsonl"), ["text"], ({"text": text} for text in texts))
+                command = [
+                    Path(sys.executable).with_name("aspectwise"),
+                    "encode",
+                    "example",
+                    file,
+                    file.with_suffix(".npz"),
+                ]
+                run = partial(
+                    subprocess.run,
+                    env=servers.environment({"home": scratch}),
+                    check=True,
+                    capture_output=True,
+                )
+                found["deep trunk: command, four aspects"] = seconds(partial(run, command))
+                found["stock script"] = seconds(partial(run, [sys.executable, "-c", STOCK_SCRIPT, file]))
+                results[length] = found
+    return results

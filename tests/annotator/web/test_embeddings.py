@@ -1,0 +1,69 @@
+import numpy as np
+import openai
+import pytest
+
+from annotator.study.access import issue_token
+from annotator.study.retraining import retrain
+from annotator.study.vectors import encode
+from annotator.study.versions import make_release
+from tests import planted
+
+TEXTS = [row["text"] for row in planted.rows(30, seed=4)] + ["Short.", "word " * 900]
+MODEL = "planted/colour@1"
+
+
+@pytest.fixture
+def client(workspace, trained, served):
+    make_release(workspace, trained)
+    return openai.OpenAI(
+        base_url=f"{served}/v1", api_key=issue_token(workspace, None, "embeddings"), max_retries=0
+    )
+
+
+def vectors(client, texts, **options):
+    reply = client.embeddings.create(model=MODEL, input=texts, **options)
+    assert reply.model == MODEL
+    return np.array([item.embedding for item in reply.data])
+
+
+def test_base64_and_floats_give_the_releases_vectors(workspace, trained, client):
+    expected = encode(workspace, trained, make_release(workspace, trained).version, TEXTS)["colour"]
+    np.testing.assert_allclose(vectors(client, TEXTS), expected, atol=1e-6)
+    np.testing.assert_allclose(vectors(client, TEXTS, encoding_format="float"), expected, atol=1e-6)
+
+
+def test_a_name_gives_the_same_vectors_in_any_batch_and_after_more_learning(workspace, trained, client):
+    before = vectors(client, TEXTS)
+    planted.answer_questions(workspace, trained, 20)
+    retrain(workspace, trained, deep=True, publish=True)
+    make_release(workspace, trained)
+    np.testing.assert_allclose([vectors(client, text)[0] for text in TEXTS], before, atol=1e-5)
+    names = {model.id for model in client.models.list()}
+    assert names == {f"planted/{aspect}@{number}" for aspect in planted.ASPECTS for number in (1, 2)}
+
+
+@pytest.mark.parametrize(
+    ("request_", "error", "cause"),
+    [
+        ({"model": "planted/colour"}, openai.NotFoundError, "study/aspect@1"),
+        ({"model": "planted/colour@9"}, openai.NotFoundError, "no release 9"),
+        ({"model": "planted/size@1"}, openai.NotFoundError, "no aspect 'size'"),
+        ({"input": []}, openai.BadRequestError, "at least 1 item"),
+        ({"input": ""}, openai.BadRequestError, "at least 1 character"),
+        ({"input": [[1, 2]]}, openai.BadRequestError, "valid string"),
+        ({"input": ["a"] * 2049}, openai.BadRequestError, "at most 2048"),
+        ({"dimensions": 3}, openai.BadRequestError, "cannot be cut"),
+    ],
+)
+def test_a_mistake_raises_the_clients_own_error(client, request_, error, cause):
+    with pytest.raises(error, match=cause) as raised:
+        client.embeddings.create(**{"model": MODEL, "input": "a"} | request_)
+    assert raised.value.type == "invalid_request_error"
+
+
+def test_a_wrong_token_and_an_annotators_token_are_told_apart(workspace, client):
+    with pytest.raises(openai.AuthenticationError) as raised:
+        vectors(client.with_options(api_key="aw_wrong"), "a")
+    assert raised.value.code == "invalid_api_key"
+    with pytest.raises(openai.PermissionDeniedError):
+        vectors(client.with_options(api_key=issue_token(workspace, "ann")), "a")

@@ -1,0 +1,1 @@
+"""A seeded harness that answers, edits and deletes while it breaks every part of an installation."""

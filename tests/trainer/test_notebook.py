@@ -1,0 +1,62 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests import planted
+from tests.running import DOCS, code_blocks
+from trainer.errors import InputError
+from trainer.notebook import Study
+
+TEXTS = [row["text"] for row in planted.rows()]
+
+
+@pytest.fixture
+def study(backbone):
+    return Study.of(TEXTS, planted.ASPECTS, backbone)
+
+
+def test_the_manuals_examples_run_on_the_default_backbone_without_a_store(tmp_path):
+    script = "import sys; sys.modules.update(dict.fromkeys(['sqlalchemy', 'flask', 'celery']))\n"
+    subprocess.run(
+        [sys.executable, "-c", script + "\n".join(code_blocks(DOCS / "python.md"))], cwd=tmp_path, check=True
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["product.zip"]
+
+
+def test_it_learns_retrains_and_carries_on_after_loading(study, tmp_path):
+    for _ in range(4):
+        questions = study.questions("colour", 30)
+        study.learn(
+            "colour", questions, [planted.true_answer("colour", *(TEXTS[at] for at in q)) for q in questions]
+        )
+    study.retrain()
+    assert planted.unseen_auc(lambda texts: study.encode(texts)["colour"], "colour") > 0.97
+    for _ in range(2):
+        study.save(tmp_path / "study.zip")
+    loaded = Study.load(tmp_path / "study.zip")
+    np.testing.assert_allclose(loaded.encode(TEXTS)["colour"], study.encode(TEXTS)["colour"], atol=1e-5)
+    loaded.learn("colour", loaded.questions("colour", 5), ["tie"] * 5)
+    assert "'colour': 125" in repr(loaded)
+
+
+def test_it_learns_from_ordered_triplets(study):
+    triplets = np.random.default_rng(0).integers(len(TEXTS), size=(500, 3))
+    ordered = [
+        t
+        for t in triplets
+        if len(set(t)) == 3 and planted.true_answer("animal", *(TEXTS[at] for at in t)) == "left"
+    ]
+    study.learn("animal", ordered)
+    assert planted.unseen_auc(lambda texts: study.encode(texts)["animal"], "animal") > 0.97
+
+
+@pytest.mark.parametrize(
+    ("triplet", "answers"),
+    [((0, 1, 1), None), ((0, 1, -1), None), ((0, 1), None), ((0, 1, 2), ["up"]), ((0, 1, 2), [])],
+)
+def test_a_bad_judgment_is_refused_and_none_is_kept(study, triplet, answers):
+    with pytest.raises(InputError):
+        study.learn("colour", [triplet], answers)
+    assert "'colour': 0" in repr(study)

@@ -1,0 +1,20 @@
+"""Writing files so that a crash leaves the old one or the new one."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def whole(target: Path) -> Iterator[Path]:
+    """Yield a path at which to write a file or a folder. It reaches the disk, and then becomes `target`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+        draft = Path(scratch) / target.name
+        yield draft
+        for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+        draft.replace(target)

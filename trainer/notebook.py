@@ -1,0 +1,192 @@
+"""A study in memory, for notebooks: the same learner and selector, with no server and no store."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load, save
+
+from trainer.devices import best_device
+from trainer.encoders import DEFAULT_BACKBONE, DEFAULT_ENCODER, encoder
+from trainer.encoders.backbones import locate_backbone
+from trainer.encoders.lesson_making import make_lesson
+from trainer.encoders.stock import stock_trunk
+from trainer.errors import InputError, NotFoundError
+from trainer.files import whole
+from trainer.heads.fitting import fit_head
+from trainer.heads.pool import Pool, fit_lens
+from trainer.inference.features import Features
+from trainer.inference.head import Head
+from trainer.inference.trunk import Trunk
+from trainer.inference.trunks import load_trunk, save_trunk
+from trainer.reporting import silent
+from trainer.selection import FEWEST_TO_CHOOSE, SELECTORS
+from trainer.selection.batches import Batch, random_ranking
+from trainer.selection.ranking import Learner, chosen_ranking
+from trainer.triplets import Answer, Triplets
+
+FORMAT = 1
+PART = 512
+
+Choice = Literal["left", "right", "tie", "skip"]
+
+
+class Question(NamedTuple):
+    """Positions in the study's texts."""
+
+    anchor: int
+    left: int
+    right: int
+
+
+@dataclass
+class Study:
+    """Start one with `of`, or `load` it."""
+
+    texts: list[str]
+    descriptions: dict[str, str]
+    backbone: str
+    seed: int
+    _trunk: Trunk
+    _features: Features
+    _learners: dict[str, Learner]
+
+    @classmethod
+    def of(
+        cls, texts: Iterable[str], aspects: Mapping[str, str], backbone: str = DEFAULT_BACKBONE, seed: int = 0
+    ) -> Self:
+        """`aspects` gives each name a description. The texts are read now, which is the slow part."""
+        texts, backbone = _checked(texts), locate_backbone(backbone)
+        if len(set(texts)) < 3 or not aspects or not all(map(str.strip, aspects.values())):
+            raise InputError("A study needs 3 different texts, and an aspect with a description.")
+        trunk = stock_trunk(backbone, texts).to(best_device())
+        study = cls(texts, dict(aspects), backbone, seed, trunk, _read(trunk, texts), {})
+        study._fit_afresh(dict.fromkeys(aspects, Triplets.of([], [])))
+        return study
+
+    def questions(self, aspect: str, count: int = 10) -> list[Question]:
+        """The most informative ones, with no text twice; so a small study may give fewer than `count`."""
+        learner, rows = self._learner(aspect), np.arange(len(self.texts))
+        rng = np.random.default_rng([self.seed, len(learner.triplets)])
+        self.seed += 1  # So that skipped questions do not come back.
+        if len(learner.triplets) < FEWEST_TO_CHOOSE:
+            ranking = random_ranking(rows.tolist(), count, rng)
+        else:
+            ranking = chosen_ranking([learner], rows, rows, SELECTORS[0], rng)
+        screens = Batch(self.texts.__getitem__).fill(ranking, count)
+        return [Question(anchor, *rng.permutation(sides).tolist()) for anchor, *sides in screens]
+
+    def learn(
+        self, aspect: str, triplets: Iterable[Sequence[int]], answers: Iterable[Choice] | None = None
+    ) -> None:
+        """Add judgments, and refit. Without `answers`, each triplet is anchor, more alike, less alike."""
+        learner, rows = self._learner(aspect), [tuple(row) for row in triplets]
+        for row in rows:
+            if len(set(row)) != 3 or len(row) != 3 or not all(at in range(len(self.texts)) for at in row):
+                raise InputError(f"{row} is not three different positions in the {len(self.texts):,} texts.")
+        if answers is None:
+            # With the nearer always on the left, the likelihood would take the answers for a habit.
+            codes = [number % 2 for number in range(len(rows))]
+            rows = [(row[0], *row[1:][:: 1 - 2 * code]) for row, code in zip(rows, codes, strict=True)]
+        else:
+            known = {answer.name.lower(): answer.value for answer in Answer}
+            codes = [known.get(answer, -1) for answer in answers]
+            if len(codes) != len(rows) or -1 in codes:
+                raise InputError(f"Give one answer for each triplet, from {', '.join(known)}.")
+        every = learner.triplets + Triplets.of(rows, codes, forced=answers is None)
+        self._learners[aspect] = Learner(
+            fit_head(learner.pool, every, learner.head, self.seed), learner.pool, every
+        )
+
+    def retrain(self) -> None:
+        """The deep retrain, for all aspects. It takes minutes, and pays from 250 judgments an aspect."""
+        taught = np.ones(len(self.texts), bool)
+        lesson = make_lesson(self._learners, taught, self.texts, self._parts(), self.backbone, self.seed)
+        with tempfile.TemporaryDirectory() as workshop:
+            trunk = encoder(DEFAULT_ENCODER)(lesson, self._trunk, Path(workshop), silent)
+        self._trunk, self._features = trunk, _read(trunk, self.texts)
+        self._fit_afresh({name: learner.triplets for name, learner in self._learners.items()})
+
+    def encode(self, texts: Iterable[str]) -> dict[str, NDArray[np.float32]]:
+        """For each aspect, a unit vector for each text."""
+        texts = _checked(texts)
+        features = _read(self._trunk, texts or [""])
+        return {
+            name: learner.head(features).numpy()[: len(texts)] for name, learner in self._learners.items()
+        }
+
+    def save(self, path: str | Path) -> None:
+        """As one zip file, with the texts and the judgments, and no pickle."""
+        judged = {
+            name: {field: array.tolist() for field, array in vars(learner.triplets).items()}
+            for name, learner in self._learners.items()
+        }
+        about = [FORMAT, self.texts, self.descriptions, self.backbone, self.seed, judged]
+        with whole(Path(path)) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            archive.writestr("study.json", json.dumps(about))
+            archive.writestr("features.safetensors", save(self._features.as_tensors()))
+            save_trunk(self._trunk, (folder := draft.with_name(f"{draft.name}.parts")) / "trunk")
+            for number, learner in enumerate(self._learners.values()):
+                learner.head.save(folder / f"head-{number}.safetensors")
+            for file in sorted(folder.rglob("*")):
+                archive.write(file, file.relative_to(folder))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch:
+                saved_as, texts, descriptions, backbone, seed, judged = json.loads(archive.read("study.json"))
+                if saved_as > FORMAT:
+                    raise InputError(f"{path} was saved by a newer Aspectwise. Upgrade to open it.")
+                archive.extractall(scratch)
+                trunk = load_trunk(Path(scratch, "trunk")).to(best_device())
+                heads = [
+                    Head.load(Path(scratch, f"head-{number}.safetensors")) for number in range(len(judged))
+                ]
+                features = Features.from_tensors(load(archive.read("features.safetensors")))
+        except (zipfile.BadZipFile, KeyError) as error:
+            raise InputError(f"{path} is not a file that Study.save wrote.") from error
+        study = cls(texts, descriptions, backbone, seed, trunk, features, {})
+        for (name, triplets), head in zip(judged.items(), heads, strict=True):
+            study._learners[name] = Learner(
+                head, Pool.through(head.lens, study._parts()), Triplets.of(**triplets)
+            )
+        return study
+
+    def __repr__(self) -> str:
+        judgments = {name: len(learner.triplets) for name, learner in self._learners.items()}
+        return f"<Study of {len(self.texts):,} texts, with judgments {judgments}>"
+
+    def _learner(self, aspect: str) -> Learner:
+        if aspect not in self._learners:
+            raise NotFoundError(f"There is no aspect {aspect!r}. The aspects: {', '.join(self._learners)}.")
+        return self._learners[aspect]
+
+    def _parts(self) -> Iterable[Features]:
+        return map(self._features.take, torch.arange(len(self.texts)).split(PART))
+
+    def _fit_afresh(self, judged: Mapping[str, Triplets]) -> None:
+        for name, triplets in judged.items():
+            lens = fit_lens(self._features, name, self._trunk.query(self.descriptions[name]))
+            pool = Pool.through(lens, self._parts())
+            self._learners[name] = Learner(fit_head(pool, triplets, seed=self.seed), pool, triplets)
+
+
+def _checked(texts: Iterable[str]) -> list[str]:
+    listed = list(texts)
+    if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+        raise InputError("Give a list of texts, each a string.")
+    return listed
+
+
+def _read(trunk: Trunk, texts: list[str]) -> Features:
+    return Features.join(
+        [trunk.features(texts[start : start + PART]) for start in range(0, len(texts), PART)]
+    )
