@@ -67,7 +67,7 @@ def plain(data: Path) -> None:
 @data_folder
 @click.argument("names", nargs=-1)
 def speed(data: Path, names: tuple[str, ...]) -> None:
-    """Every timing, or those named, such as encoding, commands-200000 or team-2000. Leave the machine idle."""
+    """Every timing, or those named, such as encoding or team-2000. Leave the machine idle."""
     from benchmarks.speed import TIMINGS
 
     for name in names or TIMINGS:

@@ -62,9 +62,11 @@ class Client:
         self._emails: dict[int, str] = {}
 
     def invitation_path(self) -> str:
-        with self._calling() as sdk:
-            url = httpx.URL(sdk.organizations.invites.get_invite_link().invite_url)
-        return url.raw_path.decode()
+        try:
+            with self._calling() as sdk:
+                return httpx.URL(sdk.organizations.invites.get_invite_link().invite_url).raw_path.decode()
+        except Gone as error:  # It tells its version under any of its pages' addresses.
+            raise self._wrong_address() from error
 
     def create_project(self, title: str, marker: str, config: str, instruction: str) -> int:
         with self._calling() as sdk:
@@ -200,9 +202,7 @@ class Client:
         if response.is_server_error:
             response.raise_for_status()
         if not (found := re.search(r'"release": ?"(\d+)\.(\d+)', response.text)):
-            raise LabelStudioError(
-                f"What answers at {self.url} is not Label Studio. Give its home page's address."
-            )
+            raise self._wrong_address()
         if not OLDEST_VERSION <= (int(found[1]), int(found[2])) < (OLDEST_VERSION[0] + 1, 0):
             raise LabelStudioError(
                 f"Label Studio at {self.url} is version {found[1]}.{found[2]}. Aspectwise needs "
@@ -212,6 +212,11 @@ class Client:
             raise ApiError(status_code=401)
         options = {"httpx_client": self._http, "timeout": TIMEOUT, "max_retries": 0}
         return LabelStudio(base_url=self.url, api_key=self.connection.token, **options)
+
+    def _wrong_address(self) -> LabelStudioError:
+        return LabelStudioError(
+            f"What answers at {self.url} is not Label Studio's home page. Give that address."
+        )
 
     @contextmanager
     def _calling(self) -> Iterator[Any]:

@@ -31,7 +31,8 @@ STOCK_SCRIPT = f"""
 import json, sys
 from sentence_transformers import SentenceTransformer
 texts = [json.loads(line)["text"] for line in open(sys.argv[1])]
-SentenceTransformer("{DEFAULT_BACKBONE}", local_files_only=True).encode(texts, prompt="{PROMPT}", batch_size=16)
+model = SentenceTransformer("{DEFAULT_BACKBONE}", local_files_only=True)
+model.encode(texts, prompt="{PROMPT}", batch_size=16)
 """
 
 

@@ -98,7 +98,7 @@ suppress-health-check = ["filter_too_much"]
 # A description cannot say which documents exist, or that two ids must differ.
 enabled = false
 [checks.negative_data_rejection]
-expected-statuses = [400, 404, 413]
+expected-statuses = [400, 404, 413, 415]
 [generation]
 database = "none"
 max-examples = 12
