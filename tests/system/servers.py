@@ -6,13 +6,14 @@ import secrets
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import httpx
@@ -21,9 +22,12 @@ from annotator.cli.launcher import label_studio as launcher
 from annotator.cli.launcher import stack
 from annotator.cli.launcher.processes import Service, Supervisor
 from annotator.settings import Settings
+from trainer.files import whole
 
 LABEL_STUDIO_ENVIRONMENT = Path(sys.prefix) / "label-studio"
 """`up` installs it on first use; it is kept between runs."""
+BLANK_DATABASE = LABEL_STUDIO_ENVIRONMENT / f"{launcher.REQUIREMENT}.sqlite3"
+"""Its migrations take most of a minute, so they run once."""
 
 
 def eventually(find, seconds=120):
@@ -136,7 +140,18 @@ def start_label_studio(supervisor, home):
     url = f"http://127.0.0.1:{port}"
     if not launcher.is_installed(LABEL_STUDIO_ENVIRONMENT):
         launcher.install(LABEL_STUDIO_ENVIRONMENT, supervisor)
-    supervisor.start(launcher.service(settings, "127.0.0.1", port, url))
+    service, database = (
+        launcher.service(settings, "127.0.0.1", port, url),
+        home / "label-studio/data/label_studio.sqlite3",
+    )
+    if BLANK_DATABASE.exists():
+        database.parent.mkdir(parents=True)
+        shutil.copy(BLANK_DATABASE, database)
+    else:
+        supervisor.run(replace(service, command=[service.command[0], "version"]))  # It migrates first.
+        with closing(sqlite3.connect(database)) as migrated, whole(BLANK_DATABASE) as draft:
+            migrated.execute("VACUUM INTO ?", [str(draft)])
+    supervisor.start(service)
     supervisor.wait_until(lambda: stack.answers(url))
     return {"label_studio_url": url, "label_studio_token": launcher.token(settings)}
 
