@@ -11,12 +11,12 @@ from annotator.study.models import head_and_pool, pool_documents
 from annotator.study.samples import Placed, Sample, placed_sample
 from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
-from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
 from trainer.evaluation.retrieval import retrieval_auc
 from trainer.exploration.overlap import overlap
+from trainer.heads.fitting import head_agreement
 
-SCORED_DOCUMENTS = 500
+SCORED_DOCUMENTS = 400
 MOST_CLASSES, MOST_COLUMNS = 20, 8
 FEWEST_IN_A_CLASS = 5
 
@@ -42,8 +42,7 @@ def cross_aspect(workspace: Workspace, study: Study, version: Version) -> CrossA
     agreements = []
     for aspect in aspects:
         head, pool = head_and_pool(workspace, study, version, aspect)
-        vectors = head.embed(pool.views).numpy()
-        agreements.append([model_agreement(vectors, triplets) for triplets in checks])
+        agreements.append([head_agreement(head, pool, triplets) for triplets in checks])
     placed = [placed_sample(workspace, study, version, aspect) for aspect in aspects]
     return CrossAspect(
         [aspect.name for aspect in aspects],

@@ -3,24 +3,33 @@
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin, silhouette_score
+from sklearn.metrics import pairwise_distances, pairwise_distances_argmin, silhouette_score
 
 TRIED_COUNTS = range(2, 11)
-SILHOUETTE_SAMPLE = 800
+SILHOUETTE_SAMPLE = 500
 
 
 def cluster_centres(vectors: NDArray, count: int | None = None) -> NDArray:
-    """(clusters, width), largest first. Without a `count`, the one with the best silhouette is taken."""
-    distinct = len(np.unique(vectors.round(4), axis=0))
-    counts = [min(count, distinct)] if count else [tried for tried in TRIED_COUNTS if tried < distinct] or [1]
-    fits = [KMeans(tried, n_init=3, random_state=0).fit(vectors) for tried in counts]
-    best = fits[0] if len(fits) == 1 else max(fits, key=lambda fit: _silhouette(vectors, fit.labels_))
-    return best.cluster_centers_[np.argsort(-np.bincount(best.labels_), kind="stable")]
+    """(clusters, width), largest first, of vectors in random order."""
+    count = min(count, _distinct(vectors)) if count else _best_count(vectors[:SILHOUETTE_SAMPLE])
+    fit = KMeans(count, n_init=3, random_state=0).fit(vectors)
+    return fit.cluster_centers_[np.argsort(-np.bincount(fit.labels_), kind="stable")]
 
 
 def nearest_centres(vectors: NDArray, centres: NDArray) -> NDArray[np.int64]:
     return pairwise_distances_argmin(vectors, centres)
 
 
-def _silhouette(vectors: NDArray, labels: NDArray) -> float:
-    return silhouette_score(vectors, labels, sample_size=SILHOUETTE_SAMPLE, random_state=0)
+def _best_count(vectors: NDArray) -> int:
+    distances, distinct = pairwise_distances(vectors), _distinct(vectors)
+
+    def silhouette(count: int) -> float:
+        return silhouette_score(
+            distances, KMeans(count, random_state=0).fit_predict(vectors), metric="precomputed"
+        )
+
+    return max((count for count in TRIED_COUNTS if count < distinct), key=silhouette, default=1)
+
+
+def _distinct(vectors: NDArray) -> int:
+    return len({row.tobytes() for row in vectors.round(4) + 0.0})  # Adding 0 makes -0.0 into 0.0.

@@ -39,7 +39,10 @@ class Member:
         """Positions (..., rank) as probabilities of the classes or levels, or as points on a sphere."""
         if self.family == "space":
             return functional.normalize(functional.pad(positions, (0, 1), value=1.0), dim=-1)
-        return (positions * LEVELS + self.shape if self.family == "scale" else positions).softmax(-1)
+        logits = positions * LEVELS + self.shape if self.family == "scale" else positions
+        return (
+            logits.movedim(-1, 0).softmax(0).movedim(0, -1)
+        )  # Over a short last axis, it is not vectorised.
 
     def embed(self, placed: Tensor) -> Tensor:
         """Placed documents as vectors whose dot product is their expected likeness, times the share."""
@@ -66,14 +69,23 @@ class Head:
 
     def project(self, views: dict[str, Tensor], direction: Tensor) -> Tensor:
         """(N,) `embed(views) @ direction`, without building the vectors."""
-        learned = self._learned(views)
-        own, plain = direction[: learned.shape[1]], STOCK_WEIGHT * direction[learned.shape[1] :]
-        lengths = (learned.square().sum(1) + STOCK_WEIGHT**2).sqrt()
-        return (learned @ own + views[self.plain_view] @ plain) / lengths
+        learned = self._learned(views).T
+        own, plain = direction[: len(learned)], STOCK_WEIGHT * direction[len(learned) :]
+        lengths = (learned.square().sum(0) + STOCK_WEIGHT**2).sqrt()
+        return (own @ learned + views[self.plain_view] @ plain) / lengths
 
     def _learned(self, views: dict[str, Tensor]) -> Tensor:
-        parts = [m.embed(m.place(m.positions(views[m.view]))) for m in self.members if m.share]
-        return torch.cat([views[self.plain_view][:, :0], *parts], 1)
+        """A view's members share one product, laid out so that every later step runs along the documents."""
+        active, parts = [member for member in self.members if member.share], {}
+        for name in {member.view for member in active}:
+            own = {at: member for at, member in enumerate(active) if member.view == name}
+            stacked = torch.cat([member.weights for member in own.values()], 1).T
+            positions = torch.addmm(INTERCEPT * stacked[:, -1:], stacked[:, :-1], views[name].T)
+            for (at, member), rows in zip(
+                own.items(), positions.split([m.weights.shape[1] for m in own.values()]), strict=True
+            ):
+                parts[at] = member.embed(member.place(rows.T)).T
+        return torch.cat([views[self.plain_view].T[:0], *(parts[at] for at in sorted(parts))]).T
 
     def __call__(self, features: Features) -> Tensor:
         return self.embed(self.lens(features))
