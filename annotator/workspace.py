@@ -1,9 +1,10 @@
 """One installation: its settings, its database and its files."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from annotator.settings import Settings
@@ -11,6 +12,8 @@ from annotator.store.database import open_database
 from annotator.store.files import StudyFiles
 from annotator.store.studies import Study
 from trainer.errors import NotFoundError
+
+LOCK_STUDY = select(Study.id).filter_by(id=bindparam("id")).with_for_update()
 
 
 class Workspace:
@@ -20,7 +23,9 @@ class Workspace:
         self.settings = settings or Settings()
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.engine = open_database(self.settings.database_url, self.settings.home)
-        self._writer = self.engine.execution_options(writes=True)
+        self._writers = {durable: self.engine.execution_options(durable=durable) for durable in (True, False)}
+        # SQLite makes a second writer sleep and try again, so this process's own writers queue here instead.
+        self._turn = threading.RLock() if self.engine.name == "sqlite" else nullcontext()
 
     def read(self) -> Session:
         return Session(self.engine, expire_on_commit=False)
@@ -31,10 +36,13 @@ class Workspace:
         return Session(self.engine.execution_options(**options), expire_on_commit=False)
 
     @contextmanager
-    def write(self, study: Study | None = None) -> Iterator[Session]:
-        """One transaction. Writers that name the same study take turns, so its ids commit in order."""
-        with Session(self._writer, expire_on_commit=False) as session, session.begin():
-            if study and not session.scalar(select(Study.id).filter_by(id=study.id).with_for_update()):
+    def write(self, study: Study | None = None, durable: bool = True) -> Iterator[Session]:
+        """One transaction. Writers that name the same study take turns, so its ids commit in order.
+
+        Unless it is `durable`, it does not wait for the disk, and a power cut may undo it.
+        """
+        with self._turn, Session(self._writers[durable], expire_on_commit=False) as session, session.begin():
+            if study and not session.connection().scalar(LOCK_STUDY, {"id": study.id}):
                 raise NotFoundError(f"The study {study.name!r} has been deleted.")
             yield session
 

@@ -41,9 +41,10 @@ def _configure_sqlite(connection: SqliteConnection, _: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     """A writer takes the lock at once; SQLite refuses, rather than waits for, a later upgrade."""
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-    )
+    durable = connection.get_execution_options().get("durable")
+    if durable is not None:
+        connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+    connection.exec_driver_sql("BEGIN" if durable is None else "BEGIN IMMEDIATE")
 
 
 def _migrate(engine: Engine, home: Path) -> None:

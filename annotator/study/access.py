@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from annotator.store.operations import Admin, Token
@@ -13,6 +13,8 @@ from annotator.study.annotators import annotator_named
 from annotator.workspace import Workspace
 
 ADMIN = "admin"
+
+BEARER = select(Token.role, Annotator).outerjoin(Annotator).where(Token.digest == bindparam("digest"))
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,7 @@ def issue_token(workspace: Workspace, annotator: str | None, role: str = "admin"
 
 def bearer_of(workspace: Workspace, token: str) -> Bearer | None:
     with workspace.read() as session:
-        found = session.execute(
-            select(Token.role, Annotator).outerjoin(Annotator).where(Token.digest == _digest(token))
-        ).first()
+        found = session.execute(BEARER, {"digest": _digest(token)}).first()
     return Bearer(*found) if found else None
 
 

@@ -1,6 +1,6 @@
 """The people who answer, and whom a study learns from."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -9,6 +9,7 @@ from annotator.workspace import Workspace
 from trainer.errors import InputError, NotFoundError
 
 LONGEST_NAME = 254
+ANNOTATOR_NAMED = select(Annotator).filter_by(name=bindparam("name"))
 
 
 def check_annotator_name(name: str) -> str:
@@ -19,11 +20,11 @@ def check_annotator_name(name: str) -> str:
 
 def annotator_named(session: Session, name: str) -> Annotator:
     """Found, or added."""
-    query = select(Annotator).filter_by(name=check_annotator_name(name))
-    if not (annotator := session.scalar(query)):
+    named = {"name": check_annotator_name(name)}
+    if not (annotator := session.scalar(ANNOTATOR_NAMED, named)):
         insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
-        session.execute(insert(Annotator).values(name=name.strip()).on_conflict_do_nothing())
-        annotator = session.scalars(query).one()
+        session.execute(insert(Annotator).values(named).on_conflict_do_nothing())
+        annotator = session.scalars(ANNOTATOR_NAMED, named).one()
     return annotator
 
 

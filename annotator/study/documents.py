@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, insert, select, union, update
+from sqlalchemy import bindparam, func, insert, select, union, update
 from sqlalchemy.orm import Session
 
 from annotator.corpus import Corpus, Skipped, SourceDocument, limits
@@ -24,6 +24,7 @@ CHECK_SHARE = 0.1
 FEWEST_CHECK_DOCUMENTS, MOST_CHECK_DOCUMENTS = 10, 400
 CHUNK = 5000
 """Rows in one statement; databases limit its parameters."""
+WITH_IDS = select(Document).where(Document.id.in_(bindparam("ids")))
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,8 @@ def find_documents(session: Session, study: Study, keys: Sequence[str]) -> list[
 
 
 def documents_by_id(session: Session, ids: Iterable[int]) -> dict[int, Document]:
-    queries = (select(Document).where(Document.id.in_(chunk)) for chunk in chunks(list(set(ids))))
-    return {document.id: document for query in queries for document in session.scalars(query)}
+    parts = (session.scalars(WITH_IDS, {"ids": chunk}) for chunk in chunks(list(set(ids))))
+    return {document.id: document for part in parts for document in part}
 
 
 def count_documents(session: Session, study: Study, roles: Sequence[str] = CORPUS_ROLES) -> int:

@@ -22,7 +22,7 @@ def report_health(workspace: Workspace, part: str, problem: str = "", **details:
         or (last.problem, last.details) != (problem, last.details | details)
         or now() - last.seen_at > REFRESH
     ):
-        with workspace.write() as session:
+        with workspace.write(durable=False) as session:
             details = (last.details if last else {}) | details
             session.merge(Health(part=part, problem=problem, details=details, seen_at=now()))
 

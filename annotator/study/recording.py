@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from annotator.store.ledger import Judgment, Question
@@ -13,6 +13,11 @@ from annotator.study.annotators import annotator_named
 from annotator.study.documents import chunks
 from annotator.study.screens import ANSWERS
 from trainer.errors import InputError
+
+HISTORIES = select(Judgment).where(Judgment.question_id.in_(bindparam("ids"))).order_by(Judgment.id)
+_close = update(Offer).where(Offer.screen_id.in_(bindparam("ids"))).values(state="answered")
+# Only Label Studio closes its own tasks; one that was answered elsewhere is still to be retired.
+CLOSE_ANY, CLOSE_OURS = _close.where(Offer.state != "answered"), _close.where(Offer.channel != "label-studio")
 
 
 @dataclass(frozen=True)
@@ -55,13 +60,7 @@ def record(session: Session, replies: Sequence[Reply], source: str) -> int:
         news.append(judgment)
     session.add_all(news)
     for screens in chunks(list({reply.question.screen_id for reply in replies if reply.answer})):
-        # Only Label Studio closes its own tasks; one that was answered elsewhere is still to be retired.
-        closed_here = (
-            Offer.channel != "label-studio" if source != "label-studio" else Offer.state != "answered"
-        )
-        session.execute(
-            update(Offer).where(Offer.screen_id.in_(screens), closed_here).values(state="answered")
-        )
+        session.connection().execute(CLOSE_ANY if source == "label-studio" else CLOSE_OURS, {"ids": screens})
     return len(news)
 
 
@@ -81,8 +80,6 @@ def histories_of(
     """Ledger rows, oldest first, by question id and annotator id."""
     histories = defaultdict(list)
     for chunk in chunks(list(question_ids)):
-        for row in session.scalars(
-            select(Judgment).where(Judgment.question_id.in_(chunk)).order_by(Judgment.id)
-        ):
+        for row in session.scalars(HISTORIES, {"ids": chunk}):
             histories[row.question_id, row.annotator_id].append(row)
     return histories

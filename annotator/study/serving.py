@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import func, select, update
+from sqlalchemy import bindparam, func, select, update
+from sqlalchemy.orm import Session
 
 from annotator.store.columns import now
 from annotator.store.ledger import Question
 from annotator.store.operations import Offer
 from annotator.store.studies import Annotator, Aspect, Document, Study
 from annotator.study.asking import ask
-from annotator.study.documents import documents_by_id
+from annotator.study.documents import chunks, documents_by_id
 from annotator.study.judgments import last_judgment_id
 from annotator.study.recording import Reply, check_answer, record
 from annotator.study.screens import Stream
@@ -21,6 +22,34 @@ from trainer.reporting import Report, silent
 
 RECENT = timedelta(minutes=5)
 LEAST_STOCK = 6
+
+# Building a statement costs more than running it, so those of every task request are built once.
+_stocked = (
+    select(Offer.screen_id)
+    .filter_by(study_id=bindparam("study"), channel="api", state="open", aspect_id=bindparam("aspect"))
+    .correlate(None)
+)
+_held = _stocked.filter_by(holder_id=bindparam("holder")).limit(1).scalar_subquery()
+_free = (
+    _stocked.filter_by(holder_id=None)
+    .order_by(Offer.batch.desc(), Offer.screen_id)
+    .limit(1)
+    .scalar_subquery()
+)
+HOLD_NEXT = (
+    update(Offer)
+    .filter_by(screen_id=func.coalesce(_held, _free))
+    .values(holder_id=bindparam("holder"), held_at=bindparam("now"))
+    .returning(Offer.screen_id)
+)
+SHOWN = (
+    select(Question.key, Question.anchor_id, Question.left_id, Question.right_id)
+    .where(Question.screen_id.in_(bindparam("ids")))
+    .order_by(Question.id)
+)
+QUESTION = (
+    select(Question).filter_by(key=bindparam("key")).join(Aspect).filter_by(study_id=bindparam("study"))
+)
 
 
 @dataclass(frozen=True)
@@ -42,24 +71,21 @@ def questions_for_file(
         from annotator.study.preparing import catch_up
 
         catch_up(workspace, study, report)
-    return _posed(workspace, aspect, ask(workspace, study, Stream("triplet", (aspect,)), count, "file"))
+    offers = ask(workspace, study, Stream("triplet", (aspect,)), count, "file")
+    with workspace.read() as session:
+        return _posed(session, aspect, [offer.screen_id for offer in offers])
 
 
 def next_question(workspace: Workspace, study: Study, aspect: Aspect, annotator: Annotator) -> Posed:
     """The same one until it is answered, and never another annotator's. Nobody waits for the worker."""
     if aspect.paused or study.archived:
         raise ConflictError(f"The aspect {aspect.name!r} is not asking questions now.")
-    stocked = select(Offer).filter_by(study_id=study.id, channel="api", state="open", aspect_id=aspect.id)
+    who = {"study": study.id, "aspect": aspect.id, "holder": annotator.id}
     while True:
-        with workspace.write(study) as session:
-            offer = session.scalar(stocked.filter_by(holder_id=annotator.id).limit(1)) or session.scalar(
-                stocked.filter_by(holder_id=None).order_by(Offer.batch.desc(), Offer.screen_id).limit(1)
-            )
-            if offer:
-                offer.holder_id, offer.held_at = annotator.id, now()
-                break
-        ask(workspace, study, Stream("triplet", (aspect,)), 1, "api", "random")
-    return _posed(workspace, aspect, [offer])[0]
+        with workspace.write(study, durable=False) as session:
+            if screen := session.connection().scalar(HOLD_NEXT, who | {"now": now()}):
+                return _posed(session, aspect, [screen])[0]
+        ask(workspace, study, Stream("triplet", (aspect,)), LEAST_STOCK, "api", "random")
 
 
 def submit_answer(
@@ -71,14 +97,9 @@ def submit_answer(
     seconds: float | None,
 ) -> bool:
     """Returns whether it was news. Sending it again changes nothing; sending another answer is an edit."""
-    query = (
-        select(Question)
-        .filter_by(key=question_id.replace("\0", ""))
-        .join(Aspect)
-        .filter_by(study_id=study.id)
-    )
+    wanted = {"key": question_id.replace("\0", ""), "study": study.id}
     with workspace.write(study) as session:
-        if not (question := session.scalar(query)):
+        if not (question := session.scalar(QUESTION, wanted)):
             raise NotFoundError(f"The study {study.name!r} has no question {question_id[:40]!r}.")
         return bool(record(session, [Reply(question, annotator.name, check_answer(answer), seconds)], "api"))
 
@@ -91,16 +112,17 @@ def restock(workspace: Workspace, study: Study, aspect: Aspect, learned: bool) -
         people = select(func.count(Offer.holder_id.distinct())).where(*mine, Offer.held_at > now() - RECENT)
         active, stock = session.scalar(people) or 0, session.scalar(select(func.count()).where(*waiting)) or 0
     wanted = LEAST_STOCK + 2 * active
-    if active and (learned or stock < wanted / 2):
-        fresh = ask(workspace, study, Stream("triplet", (aspect,)), wanted, "api")
+    if active and (learned or stock < wanted):
+        ask(workspace, study, Stream("triplet", (aspect,)), wanted, "api")
+        # Earlier ones stay behind them for a while, and tide clients over a slow refit.
+        oldest = select(Offer.screen_id).where(*waiting).order_by(Offer.screen_id.desc()).offset(4 * wanted)
         with workspace.write(study) as session:
             session.execute(
-                update(Offer).where(*waiting, Offer.batch < fresh[0].batch).values(state="retired")
+                update(Offer).where(Offer.screen_id.in_(oldest.correlate(None))).values(state="retired")
             )
 
 
-def _posed(workspace: Workspace, aspect: Aspect, offers: Sequence[Offer]) -> list[Posed]:
-    shown = {offer.screen.questions[0].key: offer.screen.shown["documents"] for offer in offers}
-    with workspace.read() as session:
-        documents = documents_by_id(session, (document for ids in shown.values() for document in ids))
-    return [Posed(key, aspect, *(documents[document] for document in ids)) for key, ids in shown.items()]
+def _posed(session: Session, aspect: Aspect, screens: Sequence[int]) -> list[Posed]:
+    rows = [row for part in chunks(screens) for row in session.connection().execute(SHOWN, {"ids": part})]
+    documents = documents_by_id(session, (document for _, *ids in rows for document in ids))
+    return [Posed(key, aspect, *(documents[document] for document in ids)) for key, *ids in rows]

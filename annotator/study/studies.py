@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy.orm import Session, joinedload
 
 from annotator.corpus import Corpus
 from annotator.store.files import new_name, remove
@@ -27,6 +27,11 @@ ID_COLUMN = "document_id"
 MOST_ASPECTS = 12
 LONGEST_WORDING = 10_000
 LONG_TEXT_WORDS = 100
+STUDY_NAMED = (
+    select(Study)
+    .filter_by(name=bindparam("name"))
+    .options(joinedload(Study.aspects).joinedload(Aspect.wordings))
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ def list_studies(workspace: Workspace) -> list[Study]:
 
 def find_study(workspace: Workspace, name: str) -> Study:
     with workspace.read() as session:
-        if study := session.scalar(select(Study).filter_by(name=name.replace("\0", ""))):
+        if study := session.scalars(STUDY_NAMED, {"name": name.replace("\0", "")}).unique().one_or_none():
             return study
     raise NotFoundError(f"There is no study named {name!r}.")
 
