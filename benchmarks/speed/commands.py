@@ -1,4 +1,4 @@
-"""Each command as a process of its own: its seconds, and its peak memory with mapped files."""
+"""Each command as a process of its own: its seconds and its peak memory."""
 
 import json
 import shutil
@@ -7,19 +7,15 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 
 from annotator.corpus import write_rows
+from benchmarks.speed.memory import Peak
 from benchmarks.speed.studies import ASPECTS, STUDY, backbone_for, home_of, write_corpus
 from tests.system.servers import environment
 from trainer.supervision.simulated import SimulatedAnnotator
-
-# A child starts with its parent's peak, so a small process stands between.
-MEASURING = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
-)
 
 
 def judgments_for(size: int) -> int:
@@ -32,24 +28,16 @@ def time_commands(data: Path, size: int) -> dict:
     with tempfile.TemporaryDirectory() as scratch:
 
         def timed(label: str, *arguments: object) -> str:
-            command = [
-                sys.executable,
-                "-c",
-                MEASURING,
-                Path(sys.executable).with_name("aspectwise"),
-                *arguments,
-            ]
+            command = list(map(str, [Path(sys.executable).with_name("aspectwise"), *arguments]))
             settings, start = environment({"home": home, "backbone": backbone}), time.perf_counter()
-            done = subprocess.run(
-                list(map(str, command)), env=settings, cwd=scratch, capture_output=True, text=True
+            process = subprocess.Popen(
+                command, env=settings, cwd=scratch, stdout=PIPE, stderr=PIPE, text=True
             )
-            assert done.returncode == 0, done.stderr
-            results[label] = {
-                "seconds": time.perf_counter() - start,
-                "MB": int(done.stderr.split()[-1]) / 1000,
-            }
+            peak, (output, errors) = Peak(process.pid), process.communicate()
+            assert process.returncode == 0, errors
+            results[label] = {"seconds": time.perf_counter() - start, "MB": peak.megabytes}
             print(label, results[label], flush=True)
-            return done.stdout
+            return output
 
         labels, first = write_corpus(data, size, Path(scratch, "corpus.csv")), next(iter(ASPECTS))
         timed("--help", "--help")

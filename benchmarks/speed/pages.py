@@ -1,6 +1,5 @@
 """Search and the admin pages over HTTP: on the first visit, and again after a new version has gone live."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +17,7 @@ from annotator.study.access import issue_token
 from annotator.study.learning import refit
 from annotator.study.studies import find_study
 from annotator.workspace import Workspace
+from benchmarks.speed.memory import Peak
 from benchmarks.speed.studies import ASPECTS, STUDY, copy_of
 from tests import planted
 from tests.system import servers
@@ -27,10 +27,6 @@ PAGES = [
     *("/clusters", "/highlights", "/map", "/cross-aspect", "/disagreements", "/versions", "/aspects"),
     *("/documents", "/documents?words=unheardof", "/settings"),
 ]
-
-
-def peak_megabytes(pid: int) -> float:
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000
 
 
 def seconds(request: Callable[[], httpx.Response]) -> float:
@@ -53,7 +49,7 @@ def web_server(home: Path, threads: int) -> Iterator[tuple[str, int]]:
 
 def time_pages(data: Path, size: int) -> dict:
     with copy_of(size) as home, web_server(home, 1) as (url, pid):
-        workspace = Workspace(Settings(home=home))
+        workspace, peak = Workspace(Settings(home=home)), Peak(pid)
         study, admin = find_study(workspace, STUDY), servers.signed_in(url, "speed")
         api = servers.api_client(url, issue_token(workspace, None))
         weights = {next(iter(ASPECTS)): 1}
@@ -75,4 +71,4 @@ def time_pages(data: Path, size: int) -> dict:
                 later[name].append(seconds(request))
         for name, request in requests.items():
             results[name] |= {"after a new version": median(later[name]), "again": seconds(request)}
-        return results | {"MB": peak_megabytes(pid)}
+        return results | {"MB": peak.megabytes}

@@ -21,7 +21,7 @@ from annotator.study.access import issue_token
 from annotator.study.jobs import UNFINISHED, cancel_job, find_job, recent_jobs, request_job
 from annotator.study.studies import find_study
 from annotator.workspace import Workspace
-from benchmarks.speed.pages import peak_megabytes
+from benchmarks.speed.memory import Peak
 from benchmarks.speed.studies import ASPECTS, STUDY, copy_of, write_corpus
 from benchmarks.watcher import Watcher
 from tests.system import servers
@@ -40,6 +40,8 @@ def time_team(data: Path, size: int) -> dict:
         start = time.monotonic()
         with servers.up(home, port=up.port, auto_deep_minutes=0) as up:
             results: dict = {"second up": time.monotonic() - start}
+            children = psutil.Process(up.process.pid).children()
+            peaks = {" ".join(child.cmdline()[-2:])[-30:]: Peak(child.pid) for child in children}
             team = Team(workspace, find_study(workspace, STUDY), up, labels)
             servers.eventually(
                 lambda: all(j.state not in UNFINISHED for j in recent_jobs(workspace, team.study)), 600
@@ -51,10 +53,7 @@ def time_team(data: Path, size: int) -> dict:
             cancel_job(workspace, job)
             servers.eventually(lambda: find_job(workspace, team.study, job.id).finished_at)
             results["task API"] = team.through_api(100, 2)
-            children = psutil.Process(up.process.pid).children()
-            return results | {
-                "MB": {" ".join(c.cmdline()[-2:])[-30:]: peak_megabytes(c.pid) for c in children}
-            }
+            return results | {"MB": {name: peak.megabytes for name, peak in peaks.items()}}
 
 
 @dataclass
