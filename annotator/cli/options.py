@@ -33,8 +33,8 @@ def with_study(command: Callable[..., None]) -> Callable[..., None]:
 def columns(command: Callable[..., None]) -> Callable[..., None]:
     """Which columns of FILE to read, as keyword arguments for `read_corpus`."""
     for option in [
-        click.option("--title-column", metavar="C", help="Guessed if not given."),
-        click.option("--id-column", metavar="C", help="Guessed if not given; else rows are numbered."),
+        click.option("--title-column", metavar="C", help="Guessed if not given; - for none."),
+        click.option("--id-column", metavar="C", help="Guessed if not given; - to number the rows."),
         click.option(
             "--text-column", "text_columns", metavar="C", multiple=True, help="Repeat to join several."
         ),

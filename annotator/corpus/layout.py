@@ -8,6 +8,8 @@ from annotator.corpus.column_names import plain
 from annotator.corpus.table import Table, listed
 from trainer.errors import InputError
 
+NO_COLUMN = "-"
+"""As the id or the title, it switches the guess off."""
 _SAMPLE_ROWS = 500
 _PROSE_WORDS = 4
 
@@ -24,10 +26,14 @@ def choose_layout(
 ) -> Layout:
     """Resolve the columns that were given, and guess the others."""
     texts = tuple(dict.fromkeys(map(table.column, text_columns)))
-    identity = table.column(id_column) if id_column else _guess_id(table)
+    identity = _given(table, id_column) if id_column else _guess_id(table)
     titles = [column for column in _named(table, names.TITLE) if column not in texts]
-    title = table.column(title_column) if title_column else next(iter(titles), None)
+    title = _given(table, title_column) if title_column else next(iter(titles), None)
     return Layout(texts or _guess_text(table, identity, title), identity, title)
+
+
+def _given(table: Table, name: str) -> str | None:
+    return None if name == NO_COLUMN else table.column(name)
 
 
 def _named(table: Table, wanted: Sequence[str]) -> list[str]:

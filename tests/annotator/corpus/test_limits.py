@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pyarrow
@@ -53,3 +55,25 @@ def test_json_with_a_new_key_in_every_record_is_refused(file):
     content = "".join(f'{{"key{n}": 1}}\n' for n in range(limits.MAX_COLUMNS + 1))
     with pytest.raises(LimitError, match="columns"):
         read_table(file("a.jsonl", content))
+
+
+def write_oversized(path):
+    """At the real limits, in few bytes."""
+    if path.name == "unpacked.csv.gz":
+        path.write_bytes(gzip.compress(b"a" * 10**7, 1) * (limits.MAX_UNPACKED_BYTES // 10**7 + 1))
+    elif path.name == "unpacked.zip":
+        with ZipFile(path, "w") as archive:
+            archive.writestr("a.txt", "a")
+            archive.filelist[0].file_size = limits.MAX_UNPACKED_BYTES + 1
+    elif path.name == "records.csv":
+        path.write_text("text\n" + "a\n" * 10 * limits.MAX_DOCUMENTS)
+    else:
+        path.write_text("text\n" + "a" * 50 * limits.MAX_DOCUMENT_CHARACTERS)
+    return path
+
+
+@pytest.mark.parametrize("name", ["unpacked.csv.gz", "unpacked.zip", "records.csv", "document.csv"])
+def test_a_refusal_needs_less_than_a_gigabyte(tmp_path, name):
+    command = ["prlimit", f"--as={10**9}", sys.executable, "-m", "annotator.cli", "inspect"]
+    result = subprocess.run([*command, write_oversized(tmp_path / name)], capture_output=True, text=True)
+    assert (result.returncode, "the limit of" in result.stderr) == (1, True), result.stderr

@@ -85,3 +85,9 @@ def test_an_ambiguous_file_is_refused_with_the_cause(file, content, message):
 def test_an_empty_text_column_is_reported_rather_than_replaced_by_a_label(file):
     corpus = read_corpus(file("a.csv", "id,text,label\n1,,good\n"))
     assert (corpus.documents, corpus.skipped) == ([], [Skipped(2, "1", "no text")])
+
+
+def test_a_guessed_id_and_title_can_be_switched_off(file):
+    path = file("a.csv", "id,title,text\n7,Dr,One visit\n7,Dr,Another visit")
+    documents = read_corpus(path, id_column="-", title_column="-").documents
+    assert [(d.id, d.full_text) for d in documents] == [("1", "One visit"), ("2", "Another visit")]
