@@ -5,6 +5,7 @@ from statistics import fmean
 
 from benchmarks.curves import PEER_BUDGETS, SUBJECTS, cell, cost_to_reach, curve, peer_curve
 from benchmarks.peer_suite import peer_results
+from benchmarks.speed import tables as speed
 from benchmarks.suite import EXPERIMENTS, runs_of
 from trainer.evaluation.progress import Agreement
 
@@ -129,3 +130,4 @@ def stopping() -> Rows:
 
 
 TABLES = [targets, beside_the_peer, training_time, ablations, uneven_annotators, reading, stopping]
+TABLES += [speed.encoding, speed.commands, speed.pages]

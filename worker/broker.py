@@ -16,9 +16,9 @@ class Channel(filesystem.Channel):
     # Its table of bindings has the same race, and plain queues need none.
     supports_fanout = False
 
-    def _put(self, queue: str, payload: dict[str, Any], **options: Any) -> None:
+    def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
         draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}"
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.replace(f"{draft}.{queue}.msg")
 
 

@@ -36,12 +36,9 @@ def print_top_words(words: Mapping[str, Sequence[str]]) -> None:
 
 
 def print_highlights(highlights: Sequence[Highlight]) -> None:
-    """Words in the upper half of the document's range of gates are put in brackets."""
     for highlight in highlights:
-        gates = [word.gate for word in highlight.words]
-        middle = (min(gates, default=0) + max(gates, default=0)) / 2
-        marked = " ".join(f"[{word.text}]" if word.gate > middle else word.text for word in highlight.words)
-        say(f"\n{highlight.document}, {highlight.aspect}: {marked.replace('] [', ' ')}")
+        marked = " ".join(f"[{text}]" if is_high else text for text, is_high in highlight.pieces())
+        say(f"\n{highlight.document}, {highlight.aspect}: {marked}")
 
 
 def _pair(aucs: tuple[float, float] | None) -> str | None:

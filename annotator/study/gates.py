@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from sqlalchemy import select
 
@@ -23,6 +24,13 @@ class Highlight:
     document: str
     aspect: str
     words: list[GatedWord]
+
+    def pieces(self) -> list[tuple[str, bool]]:
+        """Runs of words, each with whether it is in the upper half of the document's range of gates."""
+        gates = [word.gate for word in self.words]
+        middle = (min(gates, default=0) + max(gates, default=0)) / 2
+        runs = groupby(self.words, lambda word: word.gate > middle)
+        return [(" ".join(word.text for word in run), is_high) for is_high, run in runs]
 
 
 def top_words(workspace: Workspace, study: Study, version: Version) -> dict[str, list[str]]:

@@ -7,8 +7,11 @@ from functools import lru_cache
 
 import torch
 
+from annotator.store.studies import Aspect, Study
+from annotator.store.versions import Version
 from annotator.study.choosing import HIGHLIGHTED_CHARACTERS
-from annotator.study.samples import Placed
+from annotator.study.samples import Placed, placed_sample
+from annotator.workspace import Workspace
 from trainer.errors import InputError
 from trainer.exploration.words import WordScores
 from trainer.heads.highlights import relevant_spans
@@ -69,11 +72,23 @@ def top_words(placed: Placed) -> TopWords:
     return TopWords(_gate_words(placed.head.lens, placed.sample.features, texts), telling)
 
 
-def highlighted_sample(placed: Placed, start: int, count: int) -> list[tuple[str, Marked]]:
-    """Documents' ids, and their texts."""
+def highlighted_sample(
+    workspace: Workspace, study: Study, version: Version, aspect: Aspect, start: int, count: int
+) -> list[tuple[str, Marked]]:
+    """Documents' ids, and their texts with the sentences or the words that the trunk gates."""
+    placed = placed_sample(workspace, study, version, aspect)
     rows = list(enumerate(placed.sample.documents))[start : start + count]
     lens, features = placed.head.lens, placed.sample.features
-    return [(document.key, marked(lens, features, row, document.text)) for row, document in rows]
+    if len(features.sentences):
+        return [(document.key, marked(lens, features, row, document.text)) for row, document in rows]
+    from annotator.study.gates import highlights  # It imports the trunks' libraries.
+
+    found = highlights(workspace, study, version, [document.key for _, document in rows])
+    return [
+        (one.document, [piece for run in one.pieces() for piece in (run, (" ", False))])
+        for one in found
+        if one.aspect == aspect.name
+    ]
 
 
 def _gate_words(lens: Lens, features: Features, texts: Sequence[str]) -> list[str]:

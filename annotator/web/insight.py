@@ -40,7 +40,11 @@ def highlights(name: str) -> str:
     from annotator.study.highlighting import highlighted_sample, top_words
 
     def show(placed: "Placed") -> dict[str, Any]:
-        return {"words": top_words(placed), "highlighted": highlighted_sample(placed, *page_span())}
+        study = study_named(name)
+        texts = highlighted_sample(
+            workspace(), study, chosen_version(study), chosen_aspect(study), *page_span()
+        )
+        return {"words": top_words(placed), "highlighted": texts}
 
     return _sample_page("highlights", name, show)
 

@@ -1,12 +1,12 @@
 import csv
-from dataclasses import replace
 
 import pytest
 import rispy
 
 from annotator.study import samples
+from annotator.study.retraining import retrain
 from tests import planted
-from trainer.inference.features import Features
+from trainer.encoders import hinge
 
 STUDY = "/studies/planted"
 ROWS = {row["id"]: row for row in planted.rows()}
@@ -87,17 +87,12 @@ def test_highlights_and_top_words_follow_the_aspect(admin):
     assert len(page.all("//mark[contains(., 'We saw')]")) > 2 * len(page.all("//mark[contains(., 'paint')]"))
 
 
-def test_an_encoder_without_sentences_has_top_words_and_says_that_it_has_no_highlights(admin, monkeypatch):
-    placed_sample = samples.placed_sample
-
-    def without_sentences(*arguments):
-        placed = placed_sample(*arguments)
-        features = Features.of_blocks(placed.sample.features.blocks)
-        return replace(placed, sample=replace(placed.sample, features=features))
-
-    monkeypatch.setattr(samples, "placed_sample", without_sentences)
+def test_an_encoder_that_gates_words_highlights_them(workspace, trained, admin, monkeypatch):
+    monkeypatch.setattr(hinge, "FEWEST_STEPS", 12)
+    retrain(workspace, trained, encoder_name="gated-cnn", publish=True)
     page = admin.visit(f"{STUDY}/highlights", aspect="animal")
-    assert "No highlights" in page
+    assert "The words that weigh most" in page
+    assert len(page.all("//p[mark]")) == 20
     assert "cat" in page.all("//ul[@class='words']/li")
 
 
