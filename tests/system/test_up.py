@@ -38,6 +38,7 @@ class Annotator:
         self.page.fill("input[name=email]", email)
         self.page.fill("input[name=password]", "correct-horse-9")
         self.page.keyboard.press("Enter")
+        self.page.locator(".aw-body").first.wait_for()  # Sign-up ends in redirects.
         self.seen = []
 
     def read(self):
