@@ -24,6 +24,7 @@ from trainer.heads.fitting import fit_head
 from trainer.heads.pool import Pool, fit_lens
 from trainer.inference.features import Features
 from trainer.inference.head import Head
+from trainer.inference.steadying import steady_vectors
 from trainer.inference.trunk import Trunk
 from trainer.inference.trunks import load_trunk, save_trunk
 from trainer.reporting import silent
@@ -117,9 +118,14 @@ class Study:
     def encode(self, texts: Iterable[str]) -> dict[str, NDArray[np.float32]]:
         """For each aspect, a unit vector for each text."""
         texts = _checked(texts)
-        features = _read(self._trunk, texts or [""])
+        features = _read(self._trunk, given := texts or [""])
+
+        def exactly(row: int) -> Features:
+            return self._trunk.exact_features([given[row]])
+
         return {
-            name: learner.head(features).numpy()[: len(texts)] for name, learner in self._learners.items()
+            name: steady_vectors(learner.head, features, exactly).numpy()[: len(texts)]
+            for name, learner in self._learners.items()
         }
 
     def save(self, path: str | Path) -> None:

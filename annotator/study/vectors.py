@@ -1,6 +1,7 @@
 """Vectors for users' texts, and for the study's own documents."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,15 @@ from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Release, Version
 from annotator.study.caching import cache_corpus
 from annotator.study.documents import chunks
-from annotator.study.index import block_vectors, whole_index
+from annotator.study.index import whole_index
 from annotator.study.models import head_of, trunk_of
 from annotator.study.studies import find_study
 from annotator.study.vector_files import Part, check_vector_file, write_vectors
 from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
+from trainer.inference.features import Features
 from trainer.inference.joining import JOINED, join
+from trainer.inference.steadying import encode_texts, steady_vectors
 from trainer.reporting import Report, silent
 
 ENCODED_TOGETHER = 512
@@ -33,9 +36,8 @@ def encode(
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     parts: dict[str, list[NDArray]] = {name: [] for name in heads}
     for shard in chunks(list(rows) or [""], ENCODED_TOGETHER):
-        features = trunk.features(shard)
-        for name, head in heads.items():
-            parts[name].append(head(features).numpy())
+        for name, vectors in zip(heads, encode_texts(trunk, list(heads.values()), shard), strict=True):
+            parts[name].append(vectors.numpy())
     order = np.array([rows[text] for text in texts], np.int64)
     return {name: np.concatenate(parts.pop(name))[order] for name in heads}
 
@@ -78,16 +80,21 @@ def write_corpus_vectors(
     check_vector_file(path)
     cache_corpus(workspace, study, release.version.trunk, report)
     study = find_study(workspace, study.name)
-    index, aspects = whole_index(workspace, study, release.version), aspects_of(study, release.version)
+    version = release.version
+    index = whole_index(workspace, study, version)
+    heads = {aspect.name: head_of(workspace, study, version, aspect) for aspect in aspects_of(study, version)}
+
+    def exactly(texts: Sequence[str], row: int) -> Features:
+        return trunk_of(workspace, study, version.trunk).exact_features([texts[row]])
 
     def parts() -> Iterator[Part]:
-        streams = [block_vectors(workspace, study, release.version, aspect, index) for aspect in aspects]
-        for number, (block, *arrays) in enumerate(zip(index.blocks, *streams, strict=True)):
+        for number, block in enumerate(index.blocks):
             report(number / len(index.blocks), "Writing the vectors")
-            keys = select(Document.key).where(Document.id.in_(block.ids.tolist())).order_by(Document.id)
-            vectors = {aspect.name: array for aspect, array in zip(aspects, arrays, strict=True)}
+            rows = select(Document.key, Document.text).where(Document.id.in_(block.ids.tolist()))
             with workspace.read() as session:
-                ids = session.scalars(keys).all()
+                ids, texts = zip(*session.execute(rows.order_by(Document.id)), strict=True)
+            features, again = block.cache.get(block.hashes), partial(exactly, texts)
+            vectors = {name: steady_vectors(head, features, again).numpy() for name, head in heads.items()}
             yield Part(ids, with_joined(vectors) if joined else vectors)
 
     write_vectors(path, parts(), len(index.ids), study.name, release.number)

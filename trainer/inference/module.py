@@ -9,6 +9,7 @@ from sentence_transformers.base.modules import InputModule
 
 from .head import Head
 from .joining import join, load_heads, save_heads
+from .steadying import encode_texts
 from .trunk import Trunk
 from .trunks import load_trunk, save_trunk
 
@@ -27,8 +28,7 @@ class AspectEncoder(InputModule):
         return features | {"sentence_embedding": self._vectors(features["texts"]).to(self.trunk.device)}
 
     def _vectors(self, texts: Sequence[str]) -> torch.Tensor:
-        features = self.trunk.features(texts)
-        return torch.from_numpy(join([head(features).numpy() for head in self.heads]))
+        return torch.from_numpy(join([part.numpy() for part in encode_texts(self.trunk, self.heads, texts)]))
 
     def get_embedding_dimension(self) -> int:
         return self._vectors([""]).shape[1]

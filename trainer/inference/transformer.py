@@ -31,16 +31,17 @@ class TransformerTrunk(Trunk):
         super().__init__()
         self.backbone, self.terms, self.lsa, self.branch = backbone, terms, lsa, branch
 
-    @torch.no_grad()
     def features(self, texts: Sequence[str]) -> Features:
         """A passage is padded by its own length alone, so that even bfloat16 rounds alike in any batch.
 
         A GPU picks kernels by the size of the batch, so there the caller chooses whether to be `accelerated`.
         """
         with self.accelerated() if self.device.type == "cpu" else nullcontext():
-            return self._features(self.backbone.read(texts))
+            return self.exact_features(texts)
 
-    def _features(self, reading: Reading) -> Features:
+    @torch.no_grad()
+    def exact_features(self, texts: Sequence[str]) -> Features:
+        reading = self.backbone.read(texts)
         lengths, count = list(map(self.backbone.width, reading.passages)), len(reading.counts)
         sums = torch.empty(0)
         gated, owners = [], []

@@ -21,6 +21,10 @@ class Trunk(nn.Module, ABC):
     def features(self, texts: Sequence[str]) -> Features:
         """Float32 features on the CPU, wherever the weights are."""
 
+    def exact_features(self, texts: Sequence[str]) -> Features:
+        """The same, computed in float32 throughout."""
+        return self.features(texts)
+
     @abstractmethod
     def write(self, folder: Path) -> None:
         """Write the trunk's own files, without pickle, into an existing folder."""
