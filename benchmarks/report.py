@@ -60,8 +60,8 @@ def training_time() -> Rows:
 def ablations() -> Rows:
     yield ["CEBaB, no deep retrains", "seeds", *(f"{budget:,}" for budget in SHOWN)]
     labels = {
-        "fast": "default: information, good description, e5-small",
-        "d-optimal": "D-optimal questions",
+        "fast": "default: D-optimal, good description, e5-small",
+        "information": "mutual-information questions",
         "margin": "smallest-margin questions",
         "random": "random questions",
         "vague": "vague description",
@@ -86,7 +86,9 @@ def reading() -> Rows:
     yield ["corpus", "screen", "AUC at 300 screens", "words to reach plain triplets' AUC at 300"]
     groups = {
         "CEBaB": ["cebab-fast", "cebab-same-anchor", "cebab-all-aspects", "cebab-best-worst"],
-        "hotel_restaurant": ["hotel_restaurant-triplet", "hotel_restaurant-fast"],
+        "hotel_restaurant": [
+            f"hotel_restaurant-{name}" for name in ("triplet", "same-anchor", "all-aspects")
+        ],
         "Cohen": ["cohen-triplet", "cohen-fast"],
     }
     for title, names in groups.items():

@@ -40,7 +40,7 @@ EXPERIMENTS = {
     "cebab-minilm-fast": Experiment("cebab", FAST, "minilm"),
     **{
         f"cebab-{name}": Experiment("cebab", replace(FAST, selector=name))
-        for name in ("random", "margin", "d-optimal")
+        for name in ("random", "margin", "information")
     },
     **{
         f"cebab-{name}": Experiment("cebab", Plan(BUDGETS[:4], deep=False), wording=name)
@@ -50,7 +50,10 @@ EXPERIMENTS = {
         f"cebab-{name}": Experiment("cebab", replace(FAST, screen=name))
         for name in ("same-anchor", "all-aspects", "best-worst")
     },
-    "hotel_restaurant-triplet": Experiment("hotel_restaurant", replace(FAST, screen="triplet")),
+    **{
+        f"hotel_restaurant-{name}": Experiment("hotel_restaurant", replace(FAST, screen=name))
+        for name in ("triplet", "same-anchor", "all-aspects")
+    },
     "cohen-triplet": Experiment("cohen", replace(FAST, screen="triplet")),
     # Of 1,000 answers by all five, the careful three give 600.
     "cebab-careless": Experiment("cebab", Plan((1000,), deep=False, annotators=CAREFUL + CARELESS)),

@@ -2,7 +2,7 @@
 
 from trainer.errors import InputError
 
-SELECTORS = ("information", "d-optimal", "margin", "random")
+SELECTORS = ("d-optimal", "information", "margin", "random")
 """The first is the default. All but "random" name a function in `criteria.py`."""
 FEWEST_TO_CHOOSE = 8
 """Before this many judgments a head knows too little to choose by."""
