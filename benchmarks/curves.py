@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 
-import numpy as np
-
 from benchmarks.corpora import DESCRIPTIONS
 from benchmarks.peer_suite import PEER_ASPECTS, peer_results
 from benchmarks.suite import runs_of
@@ -56,13 +54,6 @@ def cell(values: list[float] | None) -> str:
     if not values:
         return "–"
     return f"{fmean(values):.3f}" + (f" ±{stdev(values):.3f}" if len(values) > 1 else "")
-
-
-def cost_to_reach(name: str, auc: float, cost: str = "answers") -> float | None:
-    """Where the mean curve first reaches `auc`, by linear interpolation; None if it never does."""
-    means = np.maximum.accumulate([fmean(values) for values in curve(name).values()])
-    costs = [fmean(point[cost] for point in points) for points in zip(*runs_of(name), strict=True)]
-    return float(np.interp(auc, means, costs)) if len(means) and means[-1] >= auc else None
 
 
 def draw_curves(path: Path) -> None:

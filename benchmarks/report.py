@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from benchmarks.curves import PEER_BUDGETS, SUBJECTS, cell, cost_to_reach, curve, peer_curve
+from benchmarks.curves import PEER_BUDGETS, SUBJECTS, cell, curve, peer_curve
 from benchmarks.peer_suite import peer_results
 from benchmarks.speed import tables as speed
 from benchmarks.suite import EXPERIMENTS, runs_of
@@ -83,27 +83,23 @@ def uneven_annotators() -> Rows:
 
 
 def reading() -> Rows:
-    yield ["corpus", "screen", "AUC at 300 screens", "words to reach plain triplets' AUC at 300"]
+    yield ["300 screens an aspect", "screen", "AUC", "words read", "if only highlights are read"]
     groups = {
         "CEBaB": ["cebab-fast", "cebab-same-anchor", "cebab-all-aspects", "cebab-best-worst"],
-        "hotel_restaurant": [
-            f"hotel_restaurant-{name}" for name in ("triplet", "same-anchor", "all-aspects")
-        ],
+        "hotel_restaurant": [f"hotel_restaurant-{name}" for name in ("triplet", "same-anchor", "fast")],
         "Cohen": ["cohen-triplet", "cohen-fast"],
     }
+    defaults = {"CEBaB": "triplet", "hotel_restaurant": "all-aspects", "Cohen": "same-anchor"}
+
+    def read(name: str, cost: str) -> float:
+        return fmean(point[cost] for run in runs_of(name) for point in run if point["answers"] == 300)
+
     for title, names in groups.items():
-        if not runs_of(names[0]):
-            continue
-        goal = fmean(curve(names[0])[300])
-        plain = cost_to_reach(names[0], goal, "words")
-        for name in filter(runs_of, names):
-            screen = EXPERIMENTS[name].plan.screen or ("triplet" if title == "CEBaB" else "same-anchor")
-            for cost, note in [("words", ""), ("highlighted_words", ", highlights only")][
-                : 1 if title == "CEBaB" else 2
-            ]:
-                words = cost_to_reach(name, goal, cost)
-                needed = "not reached" if words is None else f"{words:,.0f} ({words / plain:.0%})"
-                yield [title, screen + note, cell(curve(name)[300]), needed]
+        for name in filter(runs_of, names if runs_of(names[0]) else []):
+            words, skimmed = (read(name, cost) for cost in ("words", "highlighted_words"))
+            cells = [f"{count:,.0f} ({count / read(names[0], 'words'):.0%})" for count in (words, skimmed)]
+            screen = EXPERIMENTS[name].plan.screen or defaults[title]
+            yield [title, screen, cell(curve(name)[300]), cells[0], "" if title == "CEBaB" else cells[1]]
 
 
 def stopping() -> Rows:

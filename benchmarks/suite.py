@@ -52,7 +52,7 @@ EXPERIMENTS = {
     },
     **{
         f"hotel_restaurant-{name}": Experiment("hotel_restaurant", replace(FAST, screen=name))
-        for name in ("triplet", "same-anchor", "all-aspects")
+        for name in ("triplet", "same-anchor")
     },
     "cohen-triplet": Experiment("cohen", replace(FAST, screen="triplet")),
     # Of 1,000 answers by all five, the careful three give 600.

@@ -56,6 +56,13 @@ class Draft:
     highlights: list[list[tuple[int, int]]] | None = None
 
 
+def default_screen(has_long_texts: bool, aspects: int) -> str:
+    """Long texts get the screen that asks most for one reading."""
+    if not has_long_texts:
+        return "triplet"
+    return "all-aspects" if 1 < aspects <= MOST_ASPECTS_ON_A_SCREEN else "same-anchor"
+
+
 def check_screen(screen: str, aspects: int) -> str:
     if screen not in SCREENS:
         raise InputError(f"There is no screen {screen!r}. Choose from {', '.join(SCREENS)}.")

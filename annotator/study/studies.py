@@ -15,7 +15,7 @@ from annotator.store.operations import Offer
 from annotator.store.studies import Aspect, Study, Wording
 from annotator.store.versions import Release
 from annotator.study.documents import Addition, store_documents
-from annotator.study.screens import check_screen
+from annotator.study.screens import check_screen, default_screen
 from annotator.workspace import Workspace
 from trainer.encoders.backbones import locate_backbone
 from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
@@ -73,7 +73,7 @@ def create_study(
             folder=new_name(),
             backbone=backbone,
             seed=secrets.randbelow(1 << 30) if seed is None else seed,
-            screen=check_screen(screen or ("same-anchor" if is_long else "triplet"), len(aspects)),
+            screen=check_screen(screen or default_screen(is_long, len(aspects)), len(aspects)),
             highlight=is_long,
         )
         session.add(study)

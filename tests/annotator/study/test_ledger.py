@@ -117,3 +117,14 @@ def test_a_full_pool_makes_room_for_a_fair_share_of_new_documents(
     with workspace.read() as session:
         pool = session.scalars(select(Document.key).where(Document.role != "rest")).all()
     assert (len(pool), sum(key.startswith("n") for key in pool)) == (100, 50)
+
+
+@pytest.mark.parametrize(
+    ("words", "aspects", "screen"),
+    [(20, 2, "triplet"), (150, 1, "same-anchor"), (150, 2, "all-aspects"), (150, 7, "same-anchor")],
+)
+def test_long_texts_get_a_screen_that_saves_reading(workspace, tmp_path, words, aspects, screen):
+    (tmp_path / "a.csv").write_text("text\n" + "".join(f"{'word ' * words}{n}\n" for n in range(5)))
+    described = [NewAspect(f"a{n}", "something") for n in range(aspects)]
+    study, _ = create_study(workspace, "long", read_corpus(tmp_path / "a.csv"), described)
+    assert (study.screen, study.highlight) == (screen, words > 100)
