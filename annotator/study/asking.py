@@ -1,6 +1,7 @@
 """Deciding what to ask, and writing it to the ledger."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from sqlalchemy import func, select
@@ -34,7 +35,9 @@ def ask(
         asked = session.scalar(select(func.count()).where(Screen.study_id == study.id)) or 0
         rng = np.random.default_rng([study.seed, asked])
         batch = Batch(lambda key: session.get_one(Document, key).text, stream.candidates, stream.run_length)
-        extras = _checks(session, study, replace(batch, run_length=1), rng.binomial(count, CHECK_SHARE), rng)
+        extras = _checks(
+            workspace, study, replace(batch, run_length=1), rng.binomial(count, CHECK_SHARE), rng
+        )
         extras += _repeats(session, stream, rng.binomial(count - len(extras), REPEAT_SHARE), rng)
         drafts = _fresh(workspace, session, study, stream, version, batch, count - len(extras), selector, rng)
     for extra in extras:
@@ -76,7 +79,9 @@ def _fresh(
             found = choose(workspace, study, stream, version, batch, size, run, selector, rng)
             drafts += [Draft(documents, "chosen", version.number) for documents in found]
         if not found:  # Also while a lost cache is being made again.
-            pool = _pool_ids(session, study, "pool", None if version else FIRST_DOCUMENTS)
+            pool = _pool_ids(
+                workspace, study.id, study.corpus_revision, "pool", None if version else FIRST_DOCUMENTS
+            )
             found = batch.fill(random_ranking(pool, size, rng), size, run)
             drafts += [Draft(documents, "random") for documents in found]
         if not found and fresh_start:
@@ -90,10 +95,10 @@ def _fresh(
 
 
 def _checks(
-    session: Session, study: Study, batch: Batch, count: int, rng: np.random.Generator
+    workspace: Workspace, study: Study, batch: Batch, count: int, rng: np.random.Generator
 ) -> list[Draft]:
     """Drawn without regard to any model, among documents that no model trains on."""
-    documents = _pool_ids(session, study, "check", None) if count else []
+    documents = _pool_ids(workspace, study.id, study.corpus_revision, "check", None) if count else []
     drafts: list[Draft] = []
     while documents and len(drafts) < count and (found := batch.fill(random_ranking(documents, 1, rng), 1)):
         drafts.append(Draft(found[0], "check"))
@@ -135,10 +140,12 @@ def _unfinished_run(session: Session, stream: Stream) -> tuple[int, int] | None:
     return (anchors[0], left) if left > 0 else None
 
 
-def _pool_ids(session: Session, study: Study, role: str, first: int | None) -> list[int]:
-    query = select(Document.id, Document.role).filter_by(study_id=study.id)
+@lru_cache(maxsize=16)
+def _pool_ids(workspace: Workspace, study_id: int, revision: int, role: str, first: int | None) -> list[int]:
+    query = select(Document.id, Document.role).filter_by(study_id=study_id)
     query = query.where(Document.role.in_(POOL_ROLES if first else [role])).order_by(Document.text_hash)
-    return [document_id for document_id, found in session.execute(query.limit(first)) if found == role]
+    with workspace.read() as session:
+        return [document_id for document_id, found in session.execute(query.limit(first)) if found == role]
 
 
 def _shuffled(documents: Documents, rng: np.random.Generator) -> Documents:

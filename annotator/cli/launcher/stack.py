@@ -66,7 +66,7 @@ class Stack:
         if self.owns_label_studio:
             shared["ASPECTWISE_LABEL_STUDIO_URL"] = self.local_url(self.port + 1)
             shared["ASPECTWISE_LABEL_STUDIO_TOKEN"] = label_studio.token(self.settings)
-        # Heavy work gets the GPU and all cores but one, at low priority, so it never delays an annotator.
+        # Heavy work gets the GPU and all cores but one. Requests go before refits, and refits before it.
         light = shared | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
         heavy = shared | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 2) - 1))}
         celery = [sys.executable, "-m", "celery", "-A", "worker.app"]
@@ -74,8 +74,8 @@ class Stack:
         web = [sys.executable, "-m", "annotator.web", urlsplit(_url(self.host, self.port)).netloc]
         services = [
             Service("Web", web, light),
-            Service("Fast worker", [*worker, "fast"], light),
-            Service("Heavy worker", ["nice", *worker, "heavy"], heavy),
+            Service("Fast worker", ["nice", "-n5", *worker, "fast"], light),
+            Service("Heavy worker", ["nice", "-n15", *worker, "heavy"], heavy),
             Service("Scheduler", [*celery, "beat"], light),
         ]
         if self.owns_label_studio:
