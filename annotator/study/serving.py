@@ -1,5 +1,6 @@
 """Questions for clients other than Label Studio, one annotator at a time."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -21,7 +22,8 @@ from trainer.errors import ConflictError, NotFoundError
 from trainer.reporting import Report, silent
 
 RECENT = timedelta(minutes=5)
-LEAST_STOCK = 6
+LEAST_STOCK, RANDOM_DRAW = 6, 20
+_drawing = threading.Lock()
 
 # Building a statement costs more than running it, so those of every task request are built once.
 _stocked = (
@@ -81,11 +83,17 @@ def next_question(workspace: Workspace, study: Study, aspect: Aspect, annotator:
     if aspect.paused or study.archived:
         raise ConflictError(f"The aspect {aspect.name!r} is not asking questions now.")
     who = {"study": study.id, "aspect": aspect.id, "holder": annotator.id}
-    while True:
+
+    def hold() -> Posed | None:
         with workspace.write(study, durable=False) as session:
-            if screen := session.connection().scalar(HOLD_NEXT, who | {"now": now()}):
-                return _posed(session, aspect, [screen])[0]
-        ask(workspace, study, Stream("triplet", (aspect,)), LEAST_STOCK, "api", "random")
+            screen = session.connection().scalar(HOLD_NEXT, who | {"now": now()})
+            return _posed(session, aspect, [screen])[0] if screen else None
+
+    if not (posed := hold()):
+        with _drawing:  # One draw serves all who found the stock empty.
+            while not (posed := hold()):
+                ask(workspace, study, Stream("triplet", (aspect,)), RANDOM_DRAW, "api", "random")
+    return posed
 
 
 def submit_answer(
