@@ -72,5 +72,5 @@ def draw_curves(path: Path) -> None:
         axes.set(title=title, xlabel="answers for each aspect", xlim=(-30, 1050))
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("retrieval AUC")
-    figure.axes[0].legend(fontsize=8)
+    figure.axes[0].legend(fontsize=7, loc="lower right", framealpha=0.5)
     figure.savefig(path, dpi=110)
