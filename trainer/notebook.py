@@ -24,7 +24,7 @@ from trainer.heads.fitting import fit_head
 from trainer.heads.pool import Pool, fit_lens
 from trainer.inference.features import Features
 from trainer.inference.head import Head
-from trainer.inference.steadying import steady_vectors
+from trainer.inference.steadying import encode_texts
 from trainer.inference.trunk import Trunk
 from trainer.inference.trunks import load_trunk, save_trunk
 from trainer.reporting import silent
@@ -118,14 +118,11 @@ class Study:
     def encode(self, texts: Iterable[str]) -> dict[str, NDArray[np.float32]]:
         """For each aspect, a unit vector for each text."""
         texts = _checked(texts)
-        features = _read(self._trunk, given := texts or [""])
-
-        def exactly(row: int) -> Features:
-            return self._trunk.exact_features([given[row]])
-
+        heads, given = [learner.head for learner in self._learners.values()], texts or [""]
+        parts = [encode_texts(self._trunk, heads, given[at : at + PART]) for at in range(0, len(given), PART)]
         return {
-            name: steady_vectors(learner.head, features, exactly).numpy()[: len(texts)]
-            for name, learner in self._learners.items()
+            name: np.concatenate([part[column] for part in parts])[: len(texts)]
+            for column, name in enumerate(self._learners)
         }
 
     def save(self, path: str | Path) -> None:

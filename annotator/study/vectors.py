@@ -84,18 +84,22 @@ def write_corpus_vectors(
     index = whole_index(workspace, study, version)
     heads = {aspect.name: head_of(workspace, study, version, aspect) for aspect in aspects_of(study, version)}
 
-    def exactly(texts: Sequence[str], row: int) -> Features:
-        return trunk_of(workspace, study, version.trunk).exact_features([texts[row]])
+    def exactly(ids: list[int], row: int) -> Features:
+        with workspace.read() as session:
+            text = session.get_one(Document, ids[row]).text
+        return trunk_of(workspace, study, version.trunk).exact_features([text])
 
     def parts() -> Iterator[Part]:
         for number, block in enumerate(index.blocks):
             report(number / len(index.blocks), "Writing the vectors")
-            rows = select(Document.key, Document.text).where(Document.id.in_(block.ids.tolist()))
+            ids, features = block.ids.tolist(), block.cache.get(block.hashes)
             with workspace.read() as session:
-                ids, texts = zip(*session.execute(rows.order_by(Document.id)), strict=True)
-            features, again = block.cache.get(block.hashes), partial(exactly, texts)
-            vectors = {name: steady_vectors(head, features, again).numpy() for name, head in heads.items()}
-            yield Part(ids, with_joined(vectors) if joined else vectors)
+                keys = session.scalars(
+                    select(Document.key).where(Document.id.in_(ids)).order_by(Document.id)
+                ).all()
+            steady = steady_vectors(list(heads.values()), features, partial(exactly, ids))
+            vectors = {name: found.numpy() for name, found in zip(heads, steady, strict=True)}
+            yield Part(keys, with_joined(vectors) if joined else vectors)
 
     write_vectors(path, parts(), len(index.ids), study.name, release.number)
     return len(index.ids)

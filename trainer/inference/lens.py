@@ -22,14 +22,14 @@ class Lens:
 
     def relevance(self, features: Features) -> Tensor:
         """(S,) how much each sentence is about the aspect, in standard deviations over the corpus."""
-        centre, query, scale = self.gate
-        return (functional.normalize(features.sentences.float() - centre) @ query - scale[0]) / scale[1]
+        return self._relevance(self._sentences(features))
 
     def gated(self, features: Features) -> Tensor:
         """(N, width) each document's sentences, weighted towards the relevant and the long ones."""
         lengths = (features.spans[:, 1] - features.spans[:, 0]).clamp_min(1)
-        weights = (GATE_SHARPNESS * self.relevance(features).clamp(-8, 8)).exp() * lengths.sqrt()
-        sentences = functional.normalize(features.sentences.float() - self.gate[0]) * weights[:, None]
+        sentences = self._sentences(features)
+        weights = (GATE_SHARPNESS * self._relevance(sentences).clamp(-8, 8)).exp() * lengths.sqrt()
+        sentences *= weights[:, None]
         sums = sentences.new_zeros(len(features), sentences.shape[1]).index_add(0, features.owners, sentences)
         return functional.normalize(sums, eps=1e-30)
 
@@ -41,7 +41,17 @@ class Lens:
             blocks[name] = block if name.startswith("learned:") else functional.normalize(block)
         return blocks
 
-    def __call__(self, features: Features) -> dict[str, Tensor]:
+    def views(self, blocks: dict[str, Tensor]) -> dict[str, Tensor]:
         """(N, view width) unit vectors for each view."""
-        joined = torch.cat(list(self.blocks(features).values()), 1)
+        joined = torch.cat(list(blocks.values()), 1)
         return {view: functional.normalize(joined @ matrix) for view, matrix in self.projections.items()}
+
+    def __call__(self, features: Features) -> dict[str, Tensor]:
+        return self.views(self.blocks(features))
+
+    def _sentences(self, features: Features) -> Tensor:
+        return functional.normalize(features.sentences.float() - self.gate[0])
+
+    def _relevance(self, sentences: Tensor) -> Tensor:
+        _, query, scale = self.gate
+        return (sentences @ query - scale[0]) / scale[1]
