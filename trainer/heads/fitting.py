@@ -10,12 +10,13 @@ from trainer.devices import one_thread
 from trainer.errors import ServiceError
 from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
+from trainer.heads.balancing import balance
 from trainer.heads.likelihood import Habits, ideal_answers
 from trainer.heads.pool import Pool
 from trainer.heads.posterior import Posterior
 from trainer.heads.problem import Problem, minimise
 from trainer.heads.recipes import Recipe, recipes
-from trainer.inference.head import Head, Member
+from trainer.inference.head import STOCK_WEIGHT, Head, Member, embed_members
 from trainer.triplets import Triplets
 
 SEARCH_GROWTH = 1.25
@@ -25,6 +26,8 @@ HALF_TRUST_IN_DEEP = 100
 HALF_TRUST, PLAIN_VIEW_FADES = 30, 400
 """In judgments: when the members get half their weight, and when they start to crowd out the plain view,
 which carries the other aspects too."""
+PLAIN_VIEW_MATTERS = 0.5
+"""The weight that `balance` finds for the plain view is used from here up. Smaller ones are mostly noise."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +39,17 @@ class Fit:
 @one_thread
 def fit_head(pool: Pool, triplets: Triplets, previous: Head | None = None, seed: int = 0) -> Head:
     """`previous`, a head with the same lens, gives a warm start."""
-    problem, menu = (
-        Problem(triplets, previous.notes["habits"] if previous else {}),
-        recipes(pool, len(triplets)),
-    )
+    problem = Problem(triplets, previous.notes["habits"] if previous else {})
+    menu, plain = recipes(pool, len(triplets)), None
     generator = torch.Generator().manual_seed(seed + len(problem))
     setting = [len(pool), [[recipe.family, recipe.view, recipe.rank] for recipe in menu]]
     if previous and previous.notes["setting"] == setting:
         members, searched_at = previous.members, previous.notes["searched_at"]
+        plain = previous.notes.get("plain")
     else:
         members, searched_at = [recipe.start(pool, generator) for recipe in menu], 0
     if not len(problem):
-        members = [replace(member, share=0.0) for member in members]
+        members, plain = [replace(member, share=0.0) for member in members], None
     elif searched_at <= len(problem) < searched_at * SEARCH_GROWTH:
         members = _refit(menu, members, pool, problem)
     else:
@@ -55,8 +57,14 @@ def fit_head(pool: Pool, triplets: Triplets, previous: Head | None = None, seed:
         # Who is unreliable and what the aspect is like depend on each other.
         for _ in range(2 if len(problem.annotators) > 1 else 0):
             members = _refit(menu, members, pool, problem)
-    notes = {"setting": setting, "searched_at": searched_at, "habits": problem.habit_notes()}
-    return Head(pool.lens, members, max(members, key=lambda member: member.share).view, notes)
+        plain = _plain_that_matters(menu, members, pool, problem, triplets)
+    if plain:
+        plain_view, trust = plain[0], STOCK_WEIGHT**2 / plain[1]
+    else:
+        plain_view = max(members, key=lambda member: member.share).view
+        trust = len(problem) / (len(problem) + HALF_TRUST) * max(1, len(problem) / PLAIN_VIEW_FADES) ** 2
+    notes = {"setting": setting, "searched_at": searched_at, "habits": problem.habit_notes(), "plain": plain}
+    return Head(pool.lens, [replace(m, share=trust * m.share) for m in members], plain_view, notes)
 
 
 def describe_habits(head: Head) -> dict[str, tuple[float, float]]:
@@ -97,16 +105,39 @@ def _conclude(members: list[Member], fits: dict[int, Fit], pool: Pool, problem: 
         placed = member.place(member.positions(pool.views[member.view][problem.documents]))
         ideal += share * ideal_answers(member, problem.gather(placed))
     problem.fit_habits(ideal)
-    trust = len(problem) / (len(problem) + HALF_TRUST) * max(1, len(problem) / PLAIN_VIEW_FADES)
     return [
-        replace(fits[index].member if index in fits else member, share=trust * shares.get(index, 0.0))
+        replace(fits[index].member if index in fits else member, share=shares.get(index, 0.0))
         for index, member in enumerate(members)
     ]
 
 
+def _plain_that_matters(
+    menu: list[Recipe], members: list[Member], pool: Pool, problem: Problem, triplets: Triplets
+) -> tuple[str, float] | None:
+    """A view and its weight. A learned view has seen every anchor, so only the others can be tried."""
+    tried = [(recipe, m) for recipe, m in zip(menu, members, strict=True) if m.share and m.view != "learned"]
+    if not tried:
+        return None
+    total = sum(member.share for _, member in tried)
+    views = {name: view for name, view in pool.views.items() if name != "learned"}
+
+    def fit(part: Triplets) -> Tensor:
+        rest = Problem(part, problem.habit_notes())
+        fitted = [replace(_train(r, m, pool, rest, 25)[0], share=m.share / total) for r, m in tried]
+        return embed_members(fitted, views)
+
+    view, weight = balance(fit, views, triplets)
+    return (view, weight) if weight >= PLAIN_VIEW_MATTERS else None
+
+
 def _fit(recipe: Recipe, start: Member, pool: Pool, problem: Problem, steps: int) -> Fit:
-    view, prior = pool.views[recipe.view], recipe.prior(pool)
-    judged = view[problem.documents]
+    member, loss = _train(recipe, start, pool, problem, steps)
+    complexity = Posterior.of(member, pool.views[recipe.view], problem, recipe.penalty).complexity
+    return Fit(member, -loss - complexity)
+
+
+def _train(recipe: Recipe, start: Member, pool: Pool, problem: Problem, steps: int) -> tuple[Member, float]:
+    judged, prior = pool.views[recipe.view][problem.documents], recipe.prior(pool)
     # The shape touches every judgment; shrinking its steps keeps L-BFGS well conditioned.
     unit = min(1.0, 3 / len(problem) ** 0.5)
 
@@ -118,9 +149,7 @@ def _fit(recipe: Recipe, start: Member, pool: Pool, problem: Problem, steps: int
     weights, shape = minimise(loss, [start.weights, start.shape / unit], steps)
     if not (final := loss(weights, shape)).isfinite():
         raise ServiceError("Fitting a head diverged, so the live version stays as it is.")
-    member = Member(recipe.family, recipe.view, weights, unit * shape)
-    complexity = Posterior.of(member, view, problem, recipe.penalty).complexity
-    return Fit(member, -final.item() - complexity)
+    return Member(recipe.family, recipe.view, weights, unit * shape), final.item()
 
 
 def _shares(fits: dict[int, Fit], judgments: int, smallest: float) -> dict[int, float]:

@@ -33,16 +33,16 @@ class Member:
     share: float = 0.0
 
     def positions(self, view: Tensor) -> Tensor:
-        return view @ self.weights[:-1] + INTERCEPT * self.weights[-1]
+        """(N, rank), laid out so that every later step runs along the documents."""
+        return torch.addmm(INTERCEPT * self.weights[-1:].T, self.weights[:-1].T, view.T).T
 
     def place(self, positions: Tensor) -> Tensor:
         """Positions (..., rank) as probabilities of the classes or levels, or as points on a sphere."""
         if self.family == "space":
             return functional.normalize(functional.pad(positions, (0, 1), value=1.0), dim=-1)
         logits = positions * LEVELS + self.shape if self.family == "scale" else positions
-        return (
-            logits.movedim(-1, 0).softmax(0).movedim(0, -1)
-        )  # Over a short last axis, it is not vectorised.
+        # A softmax over a short last axis is not vectorised.
+        return logits.movedim(-1, 0).softmax(0).movedim(0, -1)
 
     def embed(self, placed: Tensor) -> Tensor:
         """Placed documents as vectors whose dot product is their expected likeness, times the share."""
@@ -50,6 +50,12 @@ class Member:
             below = placed.cumsum(-1)[..., :-1]
             placed = torch.cat([below, 1 - below], -1) / math.sqrt(len(LEVELS) - 1)
         return placed * math.sqrt(self.share)
+
+
+def embed_members(members: list[Member], views: dict[str, Tensor]) -> Tensor:
+    """(N, width) the vectors of the members that have a share, side by side."""
+    parts = [m.embed(m.place(m.positions(views[m.view]))).T for m in members if m.share]
+    return torch.cat([next(iter(views.values())).T[:0], *parts]).T
 
 
 @dataclass(frozen=True)
@@ -63,29 +69,15 @@ class Head:
 
     def embed(self, views: dict[str, Tensor]) -> Tensor:
         """(N, width) unit vectors from the lens's views."""
-        return functional.normalize(
-            torch.cat([self._learned(views), STOCK_WEIGHT * views[self.plain_view]], 1)
-        )
+        plain = STOCK_WEIGHT * views[self.plain_view]
+        return functional.normalize(torch.cat([embed_members(self.members, views), plain], 1))
 
     def project(self, views: dict[str, Tensor], direction: Tensor) -> Tensor:
         """(N,) `embed(views) @ direction`, without building the vectors."""
-        learned = self._learned(views).T
+        learned = embed_members(self.members, views).T
         own, plain = direction[: len(learned)], STOCK_WEIGHT * direction[len(learned) :]
         lengths = (learned.square().sum(0) + STOCK_WEIGHT**2).sqrt()
         return (own @ learned + views[self.plain_view] @ plain) / lengths
-
-    def _learned(self, views: dict[str, Tensor]) -> Tensor:
-        """A view's members share one product, laid out so that every later step runs along the documents."""
-        active, parts = [member for member in self.members if member.share], {}
-        for name in {member.view for member in active}:
-            own = {at: member for at, member in enumerate(active) if member.view == name}
-            stacked = torch.cat([member.weights for member in own.values()], 1).T
-            positions = torch.addmm(INTERCEPT * stacked[:, -1:], stacked[:, :-1], views[name].T)
-            for (at, member), rows in zip(
-                own.items(), positions.split([m.weights.shape[1] for m in own.values()]), strict=True
-            ):
-                parts[at] = member.embed(member.place(rows.T)).T
-        return torch.cat([views[self.plain_view].T[:0], *(parts[at] for at in sorted(parts))]).T
 
     def __call__(self, features: Features) -> Tensor:
         return self.embed(self.lens(features))

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from trainer.evaluation.retrieval import retrieval_auc
-from trainer.heads.fitting import describe_habits, fit_head
+from trainer.heads.fitting import describe_habits, fit_head, head_agreement
 from trainer.heads.pool import Pool, fit_lens
 from trainer.heads.settling import settle
 from trainer.inference.features import Features
@@ -103,3 +103,19 @@ def test_a_chosen_batch_has_no_document_twice_and_only_those_allowed(pool, selec
     shown = np.ravel(Batch(lambda key: str(key * 7919)).fill(ranking, 15))
     assert len(set(shown)) == 45
     assert set(shown) <= set(ids[:200])
+
+
+@pytest.mark.parametrize("anchors", [8, COUNT])
+def test_answers_that_follow_plain_likeness_do_not_spoil_it(anchors):
+    rng = np.random.default_rng(0)
+    features = Features.of_blocks({"whole": torch.tensor(rng.normal(size=(COUNT, 64)), dtype=torch.float32)})
+    pool = Pool.through(fit_lens(features, "1", torch.zeros(64)), [features])
+
+    def by_likeness(questions):
+        anchor, left, right = features.blocks["whole"].numpy()[questions.T]
+        return Triplets.of(questions, (anchor * (right - left)).sum(1) > 0)
+
+    taught = by_likeness(rng.integers([anchors, COUNT, COUNT], size=(600, 3)))
+    head, fresh = fit_head(pool, taught[:590]), by_likeness(rng.integers(COUNT, size=(2000, 3)))
+    assert head_agreement(head, pool, fresh).share > 0.85
+    assert head_agreement(fit_head(pool, taught, head), pool, fresh).share > 0.85
