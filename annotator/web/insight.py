@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from flask import Blueprint, Response, render_template, request
 
+from annotator.store.studies import Aspect, Study
+from annotator.store.versions import Version
 from annotator.study.documents import count_documents
 from annotator.web.context import chosen_aspect, chosen_version, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
@@ -22,7 +24,9 @@ def clusters(name: str) -> str:
     from annotator.study.clusters import clustering_of
 
     count = request.args.get("count", type=int)
-    return _sample_page("clusters", name, lambda placed: {"clusters": clustering_of(placed, count).clusters})
+    return _sample_page(
+        "clusters", name, lambda placed, *_: {"clusters": clustering_of(placed, count).clusters}
+    )
 
 
 @blueprint.get("/clusters.csv")
@@ -39,11 +43,8 @@ def clusters_file(name: str) -> Response:
 def highlights(name: str) -> str:
     from annotator.study.highlighting import highlighted_sample, top_words
 
-    def show(placed: "Placed") -> dict[str, Any]:
-        study = study_named(name)
-        texts = highlighted_sample(
-            workspace(), study, chosen_version(study), chosen_aspect(study), *page_span()
-        )
+    def show(placed: "Placed", study: Study, version: Version, aspect: Aspect) -> dict[str, Any]:
+        texts = highlighted_sample(workspace(), study, version, aspect, *page_span())
         return {"words": top_words(placed), "highlighted": texts}
 
     return _sample_page("highlights", name, show)
@@ -54,7 +55,7 @@ def document_map(name: str) -> str:
     from annotator.study.maps import map_of
 
     column = request.args.get("column") or None
-    return _sample_page("map", name, lambda placed: {"map": map_of(placed, column)})
+    return _sample_page("map", name, lambda placed, *_: {"map": map_of(placed, column)})
 
 
 @blueprint.get("/cross-aspect")
@@ -77,7 +78,9 @@ def disputed(name: str) -> str:
     return render_template("study/disagreements.html", study=study, aspect=aspect, judgments=judgments)
 
 
-def _sample_page(page: str, name: str, show: Callable[["Placed"], dict[str, Any]]) -> str:
+def _sample_page(
+    page: str, name: str, show: Callable[["Placed", Study, Version, Aspect], dict[str, Any]]
+) -> str:
     """A page on one aspect's view of the sample. `show` gives what its template needs besides."""
     from annotator.study.samples import placed_sample
 
@@ -89,5 +92,5 @@ def _sample_page(page: str, name: str, show: Callable[["Placed"], dict[str, Any]
             version = chosen_version(study)
             placed = placed_sample(workspace(), study, version, aspect)
             found = {"version": version, "sample": placed.sample, "total": count_documents(session, study)}
-            found |= show(placed)
+            found |= show(placed, study, version, aspect)
     return render_template(f"study/{page}.html", study=study, aspect=aspect, **found)

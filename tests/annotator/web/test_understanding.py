@@ -4,6 +4,7 @@ import pytest
 import rispy
 
 from annotator.study import samples
+from annotator.study.learning import refit
 from annotator.study.retraining import retrain
 from tests import planted
 from trainer.encoders import hinge
@@ -94,6 +95,10 @@ def test_an_encoder_that_gates_words_highlights_them(workspace, trained, admin, 
     assert "The words that weigh most" in page
     assert len(page.all("//p[mark]")) == 20
     assert "cat" in page.all("//ul[@class='words']/li")
+    assert "No more documents" in admin.visit(f"{STUDY}/highlights", aspect="animal", start=5000)
+    admin.submit(f"{STUDY}/aspects", {"aspect": "size", "description": "how big", "guidelines": ""})
+    refit(workspace, trained)
+    assert "no gate for this aspect" in admin.visit(f"{STUDY}/highlights", aspect="size")
 
 
 def test_the_map_puts_alike_documents_together_and_is_coloured_by_any_column(admin):
