@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import astuple
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from annotator.store.files import new_name, stored
@@ -80,9 +81,10 @@ def _fit(
     else:
         query = trunk_of(workspace, study, trunk).query(aspect.description)
         lens_name = new_name()
-        pool = documents.through(
-            fit_lens(documents.features(lens_rows(len(documents.ids))), aspect.name, query), lens_name
-        )
+        # Summaries are unlike the texts that the head will see, and would take up the views' leading axes.
+        rows = np.flatnonzero(documents.roles != "summary")
+        sample = documents.features(rows[lens_rows(len(rows))])
+        pool = documents.through(fit_lens(sample, aspect.name, query), lens_name)
 
     head = fit_head(pool, evidence.training, previous, study.seed)
     file = f"{new_name()}.safetensors"
