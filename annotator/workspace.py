@@ -23,7 +23,9 @@ class Workspace:
         self.settings = settings or Settings()
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.engine = open_database(self.settings.database_url, self.settings.home)
-        self._writers = {durable: self.engine.execution_options(durable=durable) for durable in (True, False)}
+        self._writers = {
+            durable: self.engine.execution_options(writes=True, durable=durable) for durable in (True, False)
+        }
         # SQLite makes a second writer sleep and try again, so this process's own writers queue here instead.
         self._turn = threading.RLock() if self.engine.name == "sqlite" else nullcontext()
 

@@ -41,10 +41,10 @@ def _configure_sqlite(connection: SqliteConnection, _: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     """A writer takes the lock at once; SQLite refuses, rather than waits for, a later upgrade."""
-    durable = connection.get_execution_options().get("durable")
-    if durable is not None:
-        connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-    connection.exec_driver_sql("BEGIN" if durable is None else "BEGIN IMMEDIATE")
+    options = connection.get_execution_options()
+    if options.get("writes"):
+        connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if options['durable'] else 'NORMAL'}")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
 
 
 def _migrate(engine: Engine, home: Path) -> None:

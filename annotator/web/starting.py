@@ -6,6 +6,7 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.corpus import write_rows
+from annotator.corpus.layout import NO_COLUMN
 from annotator.study.documents import add_documents
 from annotator.study.studies import MOST_ASPECTS, NewAspect, create_study
 from annotator.study.uploads import Columns, find_upload, preview, sample_corpus, store_corpus_upload
@@ -38,7 +39,9 @@ def columns(key: str) -> str:
             stored.discard()
             return render_template("start/added.html", target=study.name, addition=addition)
     found = preview(stored, _columns())
-    return render_template("start/columns.html", upload=stored, preview=found, chosen=_columns())
+    return render_template(
+        "start/columns.html", upload=stored, preview=found, chosen=_columns(), no_column=NO_COLUMN
+    )
 
 
 @blueprint.get("/uploads/<key>/skipped.csv")
