@@ -4,9 +4,12 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import count, repeat
 from pathlib import Path
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from annotator.store.files import new_name, stored
@@ -18,7 +21,8 @@ class FeatureCache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._shards: dict[str, Features] = {}
+        self._names: set[str] = set()
+        self._shard = cache(lambda name: Features.from_tensors(load_file(folder / name)))
         self._places: dict[str, tuple[str, int]] = {}
         self._opening = threading.Lock()
 
@@ -42,17 +46,19 @@ class FeatureCache:
             shard, row = self._places[text_hash]
             wanted[shard].append((position, row))
         places = {shard: torch.tensor(pairs) for shard, pairs in wanted.items()}
-        joined = Features.join([self._shards[shard].take(pairs[:, 1]) for shard, pairs in places.items()])
+        joined = Features.join([self._shard(shard).take(pairs[:, 1]) for shard, pairs in places.items()])
         return joined.take(torch.cat(list(places.values()))[:, 0].argsort())
 
     def _open_new_shards(self) -> None:
         with self._opening:
             names = set(os.listdir(self.folder) if self.folder.exists() else [])  # noqa: PTH208
-            if not self._shards.keys() <= names:  # Someone deleted the cache.
-                self._shards, self._places = {}, {}
-            for name in names - self._shards.keys():
+            if not self._names <= names:  # Someone deleted the cache.
+                self._names, self._places = set(), {}
+                self._shard.cache_clear()
+            for name in names - self._names:
                 if name.endswith(".safetensors"):
-                    tensors = load_file(self.folder / name)
-                    self._shards[name] = Features.from_tensors(tensors)
-                    for row, digest in enumerate(tensors["hashes"].numpy()):
-                        self._places[digest.tobytes().hex()] = (name, row)
+                    with safe_open(self.folder / name, "np") as file:
+                        digests = file.get_tensor("hashes")
+                    hashes = digests.tobytes().hex(" ", digests.shape[1]).split()
+                    self._places.update(zip(hashes, zip(repeat(name), count()), strict=False))
+                    self._names.add(name)

@@ -22,9 +22,12 @@ from annotator.study.versions import head_records
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, ServiceError
 from trainer.heads.pool import Pool
+from trainer.inference.head import Head, embed_members, project
 from trainer.inference.lens import Lens
 
 BLOCK_IDS = 4096
+KEPT_PLACINGS = 200
+"""Of a block by a head, each about 1 MB. They make a second search of a version several times quicker."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +98,29 @@ def block_views(
 ) -> Iterator[dict[str, Tensor]]:
     """For each block, the views that the aspect's head uses."""
     head = head_of(workspace, study, version, aspect)
+    return (_used_views(block, head, head_records(version)[aspect.id].lens) for block in index.blocks)
+
+
+def cosines(
+    workspace: Workspace, study: Study, version: Version, aspect: Aspect, index: Index, direction: Tensor
+) -> NDArray[np.float32]:
+    """Each document's vector times `direction`."""
+    head, lens = head_of(workspace, study, version, aspect), head_records(version)[aspect.id].lens
+    parts = (
+        project(_placed(block, head, lens), block.views(head.lens, lens)[head.plain_view].float(), direction)
+        for block in index.blocks
+    )
+    return np.concatenate([part.numpy() for part in parts])
+
+
+@lru_cache(maxsize=KEPT_PLACINGS)
+def _placed(block: Block, head: Head, lens: str) -> Tensor:
+    return embed_members(head.members, _used_views(block, head, lens))
+
+
+def _used_views(block: Block, head: Head, lens: str) -> dict[str, Tensor]:
     used = {head.plain_view, *(member.view for member in head.members if member.share)}
-    for block in index.blocks:
-        views = block.views(head.lens, head_records(version)[aspect.id].lens)
-        yield {name: views[name].float() for name in used}
+    return {name: view.float() for name, view in block.views(head.lens, lens).items() if name in used}
 
 
 @lru_cache(maxsize=2)
@@ -106,7 +128,7 @@ def _index(workspace: Workspace, study_id: int, revision: int, cache: FeatureCac
     query = select(Document.id, Document.text_hash).filter_by(study_id=study_id)
     with workspace.read() as session:
         rows = session.connection().execute(query.where(Document.role.in_(CORPUS_ROLES)))
-        found = sorted((key, digest) for key, digest in rows)
+        found = sorted(map(tuple, rows.all()))
     missing = cache.missing(digest for _, digest in found)
     blocks = []
     for _, group in groupby((row for row in found if row[1] not in missing), lambda row: row[0] // BLOCK_IDS):

@@ -70,7 +70,7 @@ def evidence_of(session: Session, aspect: Aspect, rows: Mapping[int, int]) -> Ev
     table = np.array(
         [
             (rows[anchor], rows[left], rows[right], ANSWER_CODES[answer], *rest)
-            for anchor, left, right, answer, *rest in session.execute(query)
+            for anchor, left, right, answer, *rest in session.connection().execute(query).all()
             if anchor in rows and left in rows and right in rows
         ],
         np.int64,

@@ -16,7 +16,7 @@ from annotator.store.versions import Version
 from annotator.study.caching import cached_features
 from annotator.study.document_files import as_source, streamed_documents, write_documents
 from annotator.study.documents import documents_by_id, find_documents
-from annotator.study.index import block_views, index_of, whole_index
+from annotator.study.index import cosines, index_of, whole_index
 from annotator.study.models import head_of, trunk_of
 from annotator.study.studies import find_aspect
 from annotator.study.versions import aspects_of
@@ -89,8 +89,7 @@ def ranked(
         aspect = find_aspect(study, name)
         head = head_of(workspace, study, version, aspect)
         direction = _centre(head, liked) - (_centre(head, unliked) if unliked else 0)
-        blocks = block_views(workspace, study, version, aspect, index)
-        scores += torch.cat([head.project(views, direction) for views in blocks]).numpy() * (weight / total)
+        scores += cosines(workspace, study, version, aspect, index, direction) * (weight / total)
     best = np.sort(np.argpartition(-scores, min(count, len(scores)) - 1)[:count])
     order = best[np.argsort(-scores[best], kind="stable")]
     return index.ids[order], scores[order]

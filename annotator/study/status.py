@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.store.ledger import Judgment, Question
@@ -81,19 +81,25 @@ class StudyStatus:
     held_changes: list[ChangeGroup]
 
 
+class Answered(NamedTuple):
+    """A judgment and its question. The fields of a database row take far longer to read."""
+
+    aspect_id: int
+    annotator_id: int
+    answer: str
+    seconds: float | None
+    source: str
+    screen_id: int
+    anchor_id: int
+    left_id: int
+    right_id: int
+
+
 def study_status(workspace: Workspace, study: Study) -> StudyStatus:
     with workspace.read() as session:
         study, version = session.get_one(Study, study.id), live_version(session, study)
-        columns = (
-            Judgment.aspect_id,
-            Judgment.annotator_id,
-            Judgment.answer,
-            Judgment.seconds,
-            Judgment.source,
-        )
-        query = current(*columns, Question.screen_id, Question.anchor_id, Question.left_id, Question.right_id)
-        rows = session.execute(query.where(Judgment.aspect_id.in_([a.id for a in study.aspects]))).all()
-        human = [row for row in rows if row.source != "derived"]
+        answered = {aspect: _answered(session, aspect) for aspect in study.aspects}
+        human = [row for rows in answered.values() for row in rows if row.source != "derived"]
         spent, per_100 = _person_hours(session, study, human)
         return StudyStatus(
             study.name,
@@ -108,10 +114,7 @@ def study_status(workspace: Workspace, study: Study) -> StudyStatus:
             study.archived,
             spent,
             per_100,
-            [
-                _aspect(session, a, version, [row for row in rows if row.aspect_id == a.id])
-                for a in study.aspects
-            ],
+            [_aspect(session, aspect, version, rows) for aspect, rows in answered.items()],
             _annotators(session, study, version, human),
             waiting_changes(session, study),
         )
@@ -122,7 +125,18 @@ def learning_curve(session: Session, aspect: Aspect) -> list[Progress]:
     return [Progress.from_json(data) for data in session.scalars(query)]
 
 
-def _aspect(session: Session, aspect: Aspect, version: Version | None, rows: Sequence[Row]) -> AspectStatus:
+def _answered(session: Session, aspect: Aspect) -> list[Answered]:
+    query = current(
+        Judgment.aspect_id, Judgment.annotator_id, Judgment.answer, Judgment.seconds, Judgment.source
+    )
+    query = query.add_columns(Question.screen_id, Question.anchor_id, Question.left_id, Question.right_id)
+    rows = session.connection().execute(query.where(Judgment.aspect_id == aspect.id))
+    return list(map(Answered._make, rows.all()))
+
+
+def _aspect(
+    session: Session, aspect: Aspect, version: Version | None, rows: Sequence[Answered]
+) -> AspectStatus:
     human = [row for row in rows if row.source != "derived"]
     answers, curve = Counter(row.answer for row in human), learning_curve(session, aspect)
     waiting = select(func.count()).where(Offer.study_id == aspect.study_id, Offer.state == "open")
@@ -173,9 +187,9 @@ def _aspect_warning(answers: Counter[str]) -> str:
 
 
 def _annotators(
-    session: Session, study: Study, version: Version | None, rows: Sequence[Row]
+    session: Session, study: Study, version: Version | None, rows: Sequence[Answered]
 ) -> list[AnnotatorStatus]:
-    by_annotator: dict[int, list[Row]] = defaultdict(list)
+    by_annotator: dict[int, list[Answered]] = defaultdict(list)
     for row in rows:
         by_annotator[row.annotator_id].append(row)
     habits = {annotator: _habits(version, annotator, theirs) for annotator, theirs in by_annotator.items()}
@@ -201,7 +215,7 @@ def _annotators(
     return sorted(statuses, key=lambda status: status.name)
 
 
-def _habits(version: Version | None, annotator: int, rows: Sequence[Row]) -> tuple[float, float] | None:
+def _habits(version: Version | None, annotator: int, rows: Sequence[Answered]) -> tuple[float, float] | None:
     """Reliability and side bias, averaged over the aspects in which they gave enough answers."""
     counts = Counter(row.aspect_id for row in rows if row.answer != "skip")
     found = [
@@ -215,7 +229,7 @@ def _habits(version: Version | None, annotator: int, rows: Sequence[Row]) -> tup
     return 1 - lapses, sum(count * rate * leaning for count, rate, leaning in found) / total
 
 
-def _person_hours(session: Session, study: Study, rows: Sequence[Row[Any]]) -> tuple[float, float]:
+def _person_hours(session: Session, study: Study, rows: Sequence[Answered]) -> tuple[float, float]:
     sample = (
         select(Document.words).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES)).limit(2000)
     )

@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 
 import torch
@@ -34,7 +35,7 @@ class Member:
 
     def positions(self, view: Tensor) -> Tensor:
         """(N, rank), laid out so that every later step runs along the documents."""
-        return torch.addmm(INTERCEPT * self.weights[-1:].T, self.weights[:-1].T, view.T).T
+        return torch.addmm(INTERCEPT * self.weights[-1:].T, self.weights[:-1].T.contiguous(), view.T).T
 
     def place(self, positions: Tensor) -> Tensor:
         """Positions (..., rank) as probabilities of the classes or levels, or as points on a sphere."""
@@ -52,13 +53,26 @@ class Member:
         return placed * math.sqrt(self.share)
 
 
+def project(members: Tensor, plain_view: Tensor, direction: Tensor) -> Tensor:
+    """(N,) `Head.embed(views) @ direction` from `embed_members` and the plain view, without joining them."""
+    own, plain = direction.split([members.shape[1], plain_view.shape[1]])
+    lengths = (members.square().sum(1) + STOCK_WEIGHT**2).sqrt()
+    return (members @ own + plain_view @ (STOCK_WEIGHT * plain)) / lengths
+
+
 def embed_members(members: list[Member], views: dict[str, Tensor]) -> Tensor:
     """(N, width) the vectors of the members that have a share, side by side."""
-    parts = [m.embed(m.place(m.positions(views[m.view]))).T for m in members if m.share]
-    return torch.cat([next(iter(views.values())).T[:0], *parts]).T
+    parts = [next(iter(views.values())).T[:0]]
+    # Neighbours on one view share a product, which takes little longer than one member's.
+    for view, group in groupby((member for member in members if member.share), lambda member: member.view):
+        own = list(group)
+        stacked = replace(own[0], weights=torch.cat([member.weights for member in own], 1))
+        positions = stacked.positions(views[view]).split([member.weights.shape[1] for member in own], 1)
+        parts += [member.embed(member.place(rows)).T for member, rows in zip(own, positions, strict=True)]
+    return torch.cat(parts).T
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Head:
     lens: Lens
     members: list[Member]
@@ -71,13 +85,6 @@ class Head:
         """(N, width) unit vectors from the lens's views."""
         plain = STOCK_WEIGHT * views[self.plain_view]
         return functional.normalize(torch.cat([embed_members(self.members, views), plain], 1))
-
-    def project(self, views: dict[str, Tensor], direction: Tensor) -> Tensor:
-        """(N,) `embed(views) @ direction`, without building the vectors."""
-        learned = embed_members(self.members, views).T
-        own, plain = direction[: len(learned)], STOCK_WEIGHT * direction[len(learned) :]
-        lengths = (learned.square().sum(0) + STOCK_WEIGHT**2).sqrt()
-        return (own @ learned + views[self.plain_view] @ plain) / lengths
 
     def __call__(self, features: Features) -> Tensor:
         return self.embed(self.lens(features))
