@@ -12,7 +12,7 @@ from annotator.store.columns import now
 from annotator.store.ledger import Question
 from annotator.store.operations import Offer
 from annotator.store.studies import Annotator, Aspect, Document, Study
-from annotator.study.asking import ask
+from annotator.study.asking import ROUND, ask
 from annotator.study.documents import chunks, documents_by_id
 from annotator.study.judgments import last_judgment_id
 from annotator.study.recording import Reply, check_answer, record
@@ -22,6 +22,8 @@ from trainer.errors import ConflictError, NotFoundError
 from trainer.reporting import Report, silent
 
 RECENT = timedelta(minutes=5)
+SLOW_TURN = timedelta(seconds=15)
+"""As many questions are kept in reserve as clients took in this time."""
 LEAST_STOCK, RANDOM_DRAW = 6, 20
 _drawing = threading.Lock()
 
@@ -119,15 +121,18 @@ def restock(workspace: Workspace, study: Study, aspect: Aspect, learned: bool) -
     with workspace.read() as session:
         people = select(func.count(Offer.holder_id.distinct())).where(*mine, Offer.held_at > now() - RECENT)
         active, stock = session.scalar(people) or 0, session.scalar(select(func.count()).where(*waiting)) or 0
-    wanted = LEAST_STOCK + 2 * active
-    if active and (learned or stock < wanted):
-        ask(workspace, study, Stream("triplet", (aspect,)), wanted, "api")
+        reserve = session.scalar(select(func.count()).where(*mine, Offer.held_at > now() - SLOW_TURN)) or 0
+    fresh = LEAST_STOCK + 2 * active
+    if active and (learned or stock < fresh + reserve):
+        wanted = max(fresh, fresh + reserve - stock)
+        # A round at a time, as clients wait for the store while screens are written.
+        for part in chunks(range(wanted), ROUND):
+            ask(workspace, study, Stream("triplet", (aspect,)), len(part), "api")
         # Earlier ones stay behind them for a while, and tide clients over a slow refit.
-        oldest = select(Offer.screen_id).where(*waiting).order_by(Offer.screen_id.desc()).offset(4 * wanted)
-        with workspace.write(study) as session:
-            session.execute(
-                update(Offer).where(Offer.screen_id.in_(oldest.correlate(None))).values(state="retired")
-            )
+        newest = select(Offer.screen_id).where(*waiting).order_by(Offer.screen_id.desc())
+        outdated = Offer.screen_id.in_(newest.offset(4 * fresh + reserve).correlate(None))
+        with workspace.write(study, durable=False) as session:
+            session.connection().execute(update(Offer).where(outdated).values(state="retired"))
 
 
 def _posed(session: Session, aspect: Aspect, screens: Sequence[int]) -> list[Posed]:
