@@ -74,7 +74,9 @@ def _fresh(
         size, fresh_start = min(ROUND, count - len(drafts)), not batch.used
         found: list[Documents] = []
         if version and ready and selector != "random":
-            from annotator.study.choosing import choose  # It imports torch, which the web process avoids.
+            from annotator.study.choosing import (
+                choose,  # It imports torch, which random questions do without.
+            )
 
             found = choose(workspace, study, stream, version, batch, size, run, selector, rng)
             drafts += [Draft(documents, "chosen", version.number) for documents in found]

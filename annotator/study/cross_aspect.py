@@ -4,17 +4,19 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from annotator.store.studies import Study
 from annotator.store.versions import Version
 from annotator.study.judgments import evidence_of
-from annotator.study.models import head_and_pool, pool_documents
+from annotator.study.models import pool_documents
 from annotator.study.samples import Placed, Sample, placed_sample
 from annotator.study.versions import aspects_of
 from annotator.workspace import Workspace
+from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
 from trainer.evaluation.retrieval import retrieval_auc
 from trainer.exploration.overlap import overlap
-from trainer.heads.fitting import head_agreement
 
 SCORED_DOCUMENTS = 400
 MOST_CLASSES, MOST_COLUMNS = 20, 8
@@ -36,17 +38,17 @@ class CrossAspect:
 
 
 def cross_aspect(workspace: Workspace, study: Study, version: Version) -> CrossAspect:
-    aspects, rows = aspects_of(study, version), pool_documents(workspace, study, version.trunk).rows
+    aspects, documents = aspects_of(study, version), pool_documents(workspace, study, version.trunk)
+    placed = [placed_sample(workspace, study, version, aspect) for aspect in aspects]
+    aside = np.flatnonzero(documents.is_check).tolist() or [0]  # A small study has no checks.
+    rows = {document: row for row, document in enumerate(documents.ids[aside].tolist())}
+    features = documents.features(aside)
     with workspace.read() as session:
         checks = [evidence_of(session, aspect, rows).checks for aspect in aspects]
-    agreements = []
-    for aspect in aspects:
-        head, pool = head_and_pool(workspace, study, version, aspect)
-        agreements.append([head_agreement(head, pool, triplets) for triplets in checks])
-    placed = [placed_sample(workspace, study, version, aspect) for aspect in aspects]
+    vectors = [row.head(features).numpy() for row in placed]
     return CrossAspect(
         [aspect.name for aspect in aspects],
-        agreements,
+        [[model_agreement(row, triplets) for triplets in checks] for row in vectors],
         [[overlap(row.vectors, column.vectors) for column in placed] for row in placed],
         list(_class_columns(placed[0].sample)),
         [_aucs(row) for row in placed],

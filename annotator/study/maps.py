@@ -12,7 +12,7 @@ from annotator.study.samples import Placed
 from trainer.errors import NotFoundError
 from trainer.exploration.projection import flatten
 
-MAPPED_DOCUMENTS = 750
+MAPPED_DOCUMENTS = 600
 
 
 @dataclass(frozen=True)

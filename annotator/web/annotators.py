@@ -12,6 +12,7 @@ from annotator.study.judgment_export import export_judgments
 from annotator.study.judgment_files import import_judgments
 from annotator.study.landing import invited_name, landing_token, revoke_landing_links
 from annotator.study.recent_status import recent_status
+from annotator.study.review import disagreements, latest_judgments
 from annotator.study.uploads import store_upload
 from annotator.web.context import chosen_aspect, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
@@ -35,8 +36,6 @@ def index(name: str) -> str:
 
 @blueprint.get("/annotators/review")
 def review(name: str) -> str:
-    from annotator.study.review import disagreements, latest_judgments  # It imports torch.
-
     study, annotator = study_named(name), request.args.get("annotator", "")
     found = next((a for a in recent_status(workspace(), study).annotators if a.name == annotator), None)
     if not found:

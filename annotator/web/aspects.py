@@ -6,6 +6,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.study.browsing import sample_texts
+from annotator.study.highlighting import try_description
 from annotator.study.studies import NewAspect, add_aspect, find_aspect, pause_aspect, reword_aspect
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
@@ -39,7 +40,7 @@ def pause(name: str, aspect: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/try")
-def try_description(name: str) -> str:
+def try_out(name: str) -> str:
     study = study_named(name)
     return tried_description(lambda: (study.backbone, sample_texts(workspace(), study)))
 
@@ -53,8 +54,6 @@ def typed_aspects() -> list[NewAspect]:
 
 def tried_description(sample: Callable[[], tuple[str, list[str]]]) -> str:
     """The part of a page that shows the form's description at work. `sample` gives a backbone and texts."""
-    from annotator.study.highlighting import try_description  # It imports torch.
-
     tried = None
     with shown_on_page():
         tried = try_description(*sample(), request.form.get("description", ""))

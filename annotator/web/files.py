@@ -9,6 +9,7 @@ from flask import Response, request, send_file
 from flask_login import current_user
 
 from annotator.store.studies import Aspect, Study
+from annotator.study.backups import back_up
 from annotator.study.history import RELEASE_FILES, packed_file
 from annotator.study.judgment_export import export_triplets
 from annotator.study.uploads import SentFile
@@ -48,8 +49,6 @@ def send_release_file(study: Study, number: int, file: str) -> Response:
 
 
 def send_backup(study: Study) -> Response:
-    from annotator.study.backups import back_up  # It imports torch.
-
     return download(f"{study.name}-backup.zip", partial(back_up, workspace(), study))
 
 

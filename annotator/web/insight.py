@@ -1,28 +1,29 @@
-"""What a model has learned. Views import their use cases when called, so the server starts without torch."""
+"""What a model has learned."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flask import Blueprint, Response, render_template, request
 
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
+from annotator.study.clusters import clustering_of, write_clusters
+from annotator.study.cross_aspect import cross_aspect
 from annotator.study.documents import count_documents
+from annotator.study.highlighting import highlighted_sample, top_words
+from annotator.study.maps import map_of
+from annotator.study.review import disagreements
+from annotator.study.samples import Placed, placed_sample
 from annotator.web.context import chosen_aspect, chosen_version, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download
-
-if TYPE_CHECKING:
-    from annotator.study.samples import Placed
 
 blueprint = Blueprint("insight", __name__, url_prefix="/studies/<name>")
 
 
 @blueprint.get("/clusters")
 def clusters(name: str) -> str:
-    from annotator.study.clusters import clustering_of
-
     count = request.args.get("count", type=int)
     return _sample_page(
         "clusters", name, lambda placed, *_: {"clusters": clustering_of(placed, count).clusters}
@@ -31,8 +32,6 @@ def clusters(name: str) -> str:
 
 @blueprint.get("/clusters.csv")
 def clusters_file(name: str) -> Response:
-    from annotator.study.clusters import write_clusters
-
     study, count = study_named(name), request.args.get("count", type=int)
     version, aspect = chosen_version(study), chosen_aspect(study)
     write = partial(write_clusters, workspace(), study, version, aspect, count)
@@ -41,9 +40,7 @@ def clusters_file(name: str) -> Response:
 
 @blueprint.get("/highlights")
 def highlights(name: str) -> str:
-    from annotator.study.highlighting import highlighted_sample, top_words
-
-    def show(placed: "Placed", study: Study, version: Version, aspect: Aspect) -> dict[str, Any]:
+    def show(placed: Placed, study: Study, version: Version, aspect: Aspect) -> dict[str, Any]:
         texts = highlighted_sample(workspace(), study, version, aspect, *page_span())
         return {"words": top_words(placed), "highlighted": texts}
 
@@ -52,16 +49,12 @@ def highlights(name: str) -> str:
 
 @blueprint.get("/map")
 def document_map(name: str) -> str:
-    from annotator.study.maps import map_of
-
     column = request.args.get("column") or None
     return _sample_page("map", name, lambda placed, *_: {"map": map_of(placed, column)})
 
 
 @blueprint.get("/cross-aspect")
 def matrix(name: str) -> str:
-    from annotator.study.cross_aspect import cross_aspect
-
     study, found = study_named(name), None
     if study.live_version:
         found = cross_aspect(workspace(), study, chosen_version(study))
@@ -70,8 +63,6 @@ def matrix(name: str) -> str:
 
 @blueprint.get("/disagreements")
 def disputed(name: str) -> str:
-    from annotator.study.review import disagreements
-
     study = study_named(name)
     aspect = chosen_aspect(study)
     judgments = disagreements(workspace(), study, [aspect], None, *page_span())
@@ -79,11 +70,9 @@ def disputed(name: str) -> str:
 
 
 def _sample_page(
-    page: str, name: str, show: Callable[["Placed", Study, Version, Aspect], dict[str, Any]]
+    page: str, name: str, show: Callable[[Placed, Study, Version, Aspect], dict[str, Any]]
 ) -> str:
     """A page on one aspect's view of the sample. `show` gives what its template needs besides."""
-    from annotator.study.samples import placed_sample
-
     study = study_named(name)
     aspect = chosen_aspect(study)
     found: dict[str, Any] = {}

@@ -1,20 +1,19 @@
-"""Search and rank. Views import their use cases when called, so that the server starts without torch."""
+"""Search and rank."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flask import Blueprint, Response, render_template, request
 
 from annotator.store.studies import Study
 from annotator.store.versions import Version
 from annotator.study.documents import find_documents
+from annotator.study.index import index_of
+from annotator.study.search import Query, neighbours, search, write_ranking
 from annotator.study.versions import head_records
 from annotator.web.context import chosen_version, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download
-
-if TYPE_CHECKING:
-    from annotator.study.search import Query
 
 NEIGHBOURS, RANKED = 8, 30
 
@@ -27,9 +26,6 @@ def similar(name: str) -> str:
     study = study_named(name)
     found: dict[str, Any] = {}
     if request.method == "POST" or listed_ids("like"):
-        from annotator.study.index import index_of
-        from annotator.study.search import neighbours, search
-
         with shown_on_page():
             version = chosen_version(study)
             query = _query(study, version, 0)
@@ -50,9 +46,6 @@ def rank(name: str) -> str:
     study = study_named(name)
     found: dict[str, Any] = {}
     if request.args:
-        from annotator.study.index import index_of
-        from annotator.study.search import search
-
         with shown_on_page():
             version = chosen_version(study)
             found["matches"] = search(workspace(), study, version, _query(study, version, 1), RANKED)
@@ -62,8 +55,6 @@ def rank(name: str) -> str:
 
 @blueprint.get("/ranking.<any(csv, ris):suffix>")
 def ranking_file(name: str, suffix: str) -> Response:
-    from annotator.study.search import write_ranking
-
     study = study_named(name)
     version = chosen_version(study)
     write = partial(write_ranking, workspace(), study, version, _query(study, version, 1))
@@ -77,9 +68,7 @@ def listed_ids(field: str) -> list[str]:
     return list(dict.fromkeys(filter(None, lines)))
 
 
-def _query(study: Study, version: Version, usual_weight: float) -> "Query":
-    from annotator.study.search import Query
-
+def _query(study: Study, version: Version, usual_weight: float) -> Query:
     weights = {
         aspect.name: weight
         for aspect in study.aspects

@@ -70,7 +70,7 @@ def describe(key: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/uploads/<key>/try")
-def try_description(key: str) -> str:
+def try_out(key: str) -> str:
     def sample() -> tuple[str, list[str]]:
         documents = sample_corpus(find_upload(workspace(), key), _columns()).documents
         backbone = request.form.get("backbone", "").strip()

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from annotator.labelstudio.connections import connect_study, disconnect_study, own_label_studio
 from annotator.labelstudio.links import annotator_links
+from annotator.study.backups import restore
 from annotator.study.history import kept_releases
 from annotator.study.jobs import recent_jobs
 from annotator.study.recent_status import recent_status
@@ -75,8 +76,6 @@ def backup(name: str) -> Response:
 
 @blueprint.post("/restore")
 def restore_backup() -> ResponseReturnValue:
-    from annotator.study.backups import restore  # It imports torch.
-
     upload = store_upload(workspace(), sent_files())
     try:
         study = restore(workspace(), upload.path, request.form.get("study", "").strip())

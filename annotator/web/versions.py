@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
+from annotator.study.comparison import compare_versions
 from annotator.study.history import RELEASE_FILES, kept_releases, kept_versions
 from annotator.study.job_requests import request_export, request_retrain
 from annotator.study.jobs import recent_jobs
@@ -44,8 +45,6 @@ def index(name: str) -> str:
 
 @blueprint.get("/versions/compare")
 def compare(name: str) -> str:
-    from annotator.study.comparison import compare_versions  # It imports torch.
-
     study, comparisons = study_named(name), None
     versions = kept_versions(workspace(), study)
     first, second = (versions.get(request.args.get(side, 0, type=int)) for side in ("first", "second"))

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, Field
 
+from annotator.study.index import index_of
+from annotator.study.search import Query, search
 from annotator.study.versions import find_release, release_number, require_live_version
 from annotator.web.api.operations import Body, Text, operation
 from annotator.web.context import study_named, workspace
@@ -32,9 +34,6 @@ class Matches(BaseModel):
 @operation("POST studies/<name>/search", Matches)
 def search_documents(name: str, json: Search) -> Matches:
     """The documents most like the examples or the text."""
-    from annotator.study.index import index_of  # These import torch.
-    from annotator.study.search import Query, search
-
     study = study_named(name)
     if json.release is None:
         version = require_live_version(workspace(), study)

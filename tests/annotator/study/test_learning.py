@@ -12,6 +12,7 @@ from annotator.study import retraining, schedule, versions
 from annotator.study.annotators import set_excluded
 from annotator.study.asking import ask
 from annotator.study.caching import cached_features
+from annotator.study.deriving import derive_from_summaries
 from annotator.study.documents import add_documents, remove_document
 from annotator.study.learning import refit
 from annotator.study.lessons import lesson_of
@@ -20,7 +21,7 @@ from annotator.study.preparing import catch_up
 from annotator.study.retraining import retrain
 from annotator.study.screens import streams
 from annotator.study.status import study_status
-from annotator.study.studies import NewAspect, add_aspect, create_study, find_study
+from annotator.study.studies import NewAspect, add_aspect, create_study, find_study, reword_aspect
 from annotator.study.vectors import encode
 from annotator.study.versions import head_records, make_release, require_live_version
 from tests import planted
@@ -221,3 +222,14 @@ def test_left_and_right_are_shuffled(workspace, trained):
         texts = dict(session.execute(select(Document.id, Document.text)).all())
     answers = [planted.true_answer("colour", *map(texts.get, ids)) for ids in shown]
     assert 0.7 < answers.count("left") / answers.count("right") < 1.4
+
+
+def test_summaries_do_not_shape_the_lens(workspace, trained):
+    def centre():
+        study = find_study(workspace, "planted")
+        return head_of(workspace, study, catch_up(workspace, study), study.aspects[0]).lens.centres["whole"]
+
+    before = centre()
+    derive_from_summaries(workspace, trained, {"colour": "colour", "animal": "animal"}, 50)
+    reword_aspect(workspace, trained, trained.aspects[0], "the colour of the paint", "")
+    np.testing.assert_allclose(centre(), before, atol=1e-6)
