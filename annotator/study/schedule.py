@@ -4,13 +4,14 @@ from sqlalchemy import func, select
 
 from annotator.store.studies import Document, Study
 from annotator.store.versions import TrunkRecord, Version
-from annotator.study.documents import POOL_ROLES
+from annotator.study.documents import POOL_ROLES, count_documents
 from annotator.study.versions import head_records, live_version
 from annotator.workspace import Workspace
 
-FIRST_DEEP_JUDGMENTS = 250
+FIRST_DEEP_JUDGMENTS = 160
 """For the aspect that has most."""
-DEEP_GROWTH = 3
+DEEP_GROWTH, LARGE_CORPUS_GROWTH = 5 / 3, 3
+"""Of the judgments between retrains. A corpus beyond the pool must be read again for search each time."""
 TRAINED_WORDS = 80_000
 TRAINING_PASSES, CACHING_PASSES = 7.5, 1.4
 """What a word costs in a deep retrain, in units of caching it once."""
@@ -26,7 +27,8 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
         since_live = (TrunkRecord.study_id == study.id, TrunkRecord.id >= version.trunk_id)
         finished = TrunkRecord.id.in_(select(Version.trunk_id))
         seen = session.scalar(select(func.max(TrunkRecord.judgments)).where(*since_live, finished)) or 0
-    if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < DEEP_GROWTH * seen:
+        growth = LARGE_CORPUS_GROWTH if count_documents(session, study, ["rest"]) else DEEP_GROWTH
+    if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < growth * seen:
         return False
     return deep_minutes(workspace, study) < workspace.settings.auto_deep_minutes
 

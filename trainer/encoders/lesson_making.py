@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from trainer.encoders.lesson import AspectLesson, Lesson
 from trainer.errors import ConflictError
+from trainer.heads.fitting import fit_head
 from trainer.heads.highlights import relevant_spans
+from trainer.heads.pool import Pool
 from trainer.heads.settling import settle
 from trainer.inference.features import Features
 from trainer.selection.ranking import Learner
@@ -30,7 +33,7 @@ def make_lesson(
     for name, learner in learners.items():
         usable = learner.triplets[np.flatnonzero(taught[learner.triplets.documents].all(1))]
         if len(usable):
-            targets = settle(learner.head, learner.pool, learner.triplets)[torch.from_numpy(taught)]
+            targets = _targets(learner, seed)[torch.from_numpy(taught)]
             aspects.append(
                 AspectLesson(name, replace(usable, documents=positions[usable.documents]), targets)
             )
@@ -39,6 +42,15 @@ def make_lesson(
     lenses = [learners[aspect.key].head.lens for aspect in aspects]
     spans = (kept for part in features for kept in relevant_spans(lenses, part, EXCERPT_CHARACTERS))
     return Lesson(texts, list(map(_excerpt, texts, spans)), aspects, backbone, seed)
+
+
+def _targets(learner: Learner, seed: int) -> Tensor:
+    """From the stock views where there are any, or an earlier deep model would teach its own mistakes."""
+    head, pool = learner.head, learner.pool
+    if pool.stock_views and len(pool.stock_views) < len(pool.views):
+        pool = Pool(pool.lens, pool.stock_views)
+        head = fit_head(pool, learner.triplets, seed=seed)
+    return settle(head, pool, learner.triplets)
 
 
 def _excerpt(text: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -1,7 +1,8 @@
 """The deep retrain: tune a copy of the backbone's top layers to give every aspect's settled positions.
 
 The layers below stay frozen, so their activations are computed once and reused in every epoch. A step costs
-the same whatever the number of aspects and judgments.
+the same whatever the number of aspects and judgments. Every retrain starts from the stock layers: carrying
+on from the last one keeps its mistakes, and measures worse.
 """
 
 from collections.abc import Sequence
@@ -44,11 +45,6 @@ def train(lesson: Lesson, parent: Trunk, workshop: Path, report: Report) -> Trun
     keys = [aspect.key for aspect in lesson.aspects]
     width = slices[0].tokens.shape[-1]
     branch = Branch(trunk.backbone, len(slices[0].calls), keys, width, targets.shape[-1]).to(trunk.device)
-    if base.branch:
-        branch.layers.load_state_dict(base.branch.layers.state_dict())
-        for column, key in enumerate(keys):
-            if key in base.branch.aspects:
-                branch.gate.data[:, column] = base.branch.gate.data[:, base.branch.aspects.index(key)]
 
     def error(states: States) -> Tensor:
         states = _moved(states, trunk.device)

@@ -119,14 +119,13 @@ def _plain_that_matters(
     if not tried:
         return None
     total = sum(member.share for _, member in tried)
-    views = {name: view for name, view in pool.views.items() if name != "learned"}
 
     def fit(part: Triplets) -> Tensor:
         rest = Problem(part, problem.habit_notes())
         fitted = [replace(_train(r, m, pool, rest, 25)[0], share=m.share / total) for r, m in tried]
-        return embed_members(fitted, views)
+        return embed_members(fitted, pool.stock_views)
 
-    view, weight = balance(fit, views, triplets)
+    view, weight = balance(fit, pool.stock_views, triplets)
     return (view, weight) if weight >= PLAIN_VIEW_MATTERS else None
 
 

@@ -41,6 +41,11 @@ class Pool:
     def __len__(self) -> int:
         return len(next(iter(self.views.values())))
 
+    @property
+    def stock_views(self) -> dict[str, Tensor]:
+        """Those that no judgment has shaped."""
+        return {name: view for name, view in self.views.items() if name != "learned"}
+
     def sample(self, view: str, size: int) -> Tensor:
         return self.views[view][_spread(len(self), size)]
 
