@@ -128,7 +128,7 @@ def _index(workspace: Workspace, study_id: int, revision: int, cache: FeatureCac
     query = select(Document.id, Document.text_hash).filter_by(study_id=study_id)
     with workspace.read() as session:
         rows = session.connection().execute(query.where(Document.role.in_(CORPUS_ROLES)))
-        found = sorted(map(tuple, rows.all()))
+        found = sorted((key, digest) for key, digest in rows.all())
     missing = cache.missing(digest for _, digest in found)
     blocks = []
     for _, group in groupby((row for row in found if row[1] not in missing), lambda row: row[0] // BLOCK_IDS):

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import numpy as np
 from filelock import FileLock, Timeout
 
-from annotator.store.files import new_name, stored
+from annotator.store.files import new_name, remove, stored
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.judgments import evidence_of
@@ -20,6 +20,7 @@ from annotator.study.versions import (
     prune_versions,
     stale_aspects,
     stamp_of,
+    stored_heads,
 )
 from annotator.workspace import Workspace
 from trainer.evaluation.progress import Agreement
@@ -63,6 +64,19 @@ def fit_heads(
     with workspace.read() as session:
         study = session.get_one(Study, study.id)
     return {aspect.id: _fit(workspace, study, aspect, trunk, base) for aspect in study.aspects}
+
+
+def update_heads(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, heads: dict[int, HeadRecord]
+) -> dict[int, HeadRecord]:
+    """Heads that no version has yet, refitted where they have something new to learn."""
+    draft = Version(trunk_id=trunk.id, heads=stored_heads(heads))
+    with workspace.read() as session:
+        stale = stale_aspects(session, study := session.get_one(Study, study.id), draft)
+    updated = {aspect.id: _fit(workspace, study, aspect, trunk, draft) for aspect in stale}
+    for aspect_id in updated.keys() & heads.keys():
+        remove(workspace.files(study).head(heads[aspect_id].file))
+    return heads | updated
 
 
 def _fit(

@@ -11,12 +11,12 @@ from annotator.store.studies import Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.caching import cache_pool
 from annotator.study.judgments import evidence_of
-from annotator.study.learning import fit_heads, publishing, refit
+from annotator.study.learning import fit_heads, publishing, refit, update_heads
 from annotator.study.lessons import lesson_of, resumed
 from annotator.study.measuring import measure
 from annotator.study.models import head_and_pool, pool_documents, trunk_of
 from annotator.study.preparing import catch_up, store_trunk
-from annotator.study.versions import add_version, head_records, require_live_version, stored_heads
+from annotator.study.versions import HeadRecord, add_version, head_records, require_live_version, stored_heads
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder, encoder
 from trainer.errors import ConflictError
@@ -59,8 +59,10 @@ def retrain(
         trunk = _train_trunk(workspace, study, base, name, job_id, part(report, 0.05, 0.8))
         cache_pool(workspace, study, trunk, report=part(report, 0.8, 0.97))
         report(0.97, "Fitting the heads")
+        # The long first fit is made while refits go on. They wait only for the judgments that came meanwhile.
+        first = fit_heads(workspace, study, trunk, require_live_version(workspace, study))
         with publishing(workspace, study):
-            outcome = _offer(workspace, study, trunk, publish)
+            outcome = _offer(workspace, study, trunk, first, publish)
         for workshop in (workspace.files(study).root / "workshops").glob("*"):
             if not workshop.name.startswith("plain"):
                 remove(workshop)
@@ -94,10 +96,12 @@ def _train_trunk(
     )
 
 
-def _offer(workspace: Workspace, study: Study, trunk: TrunkRecord, publish: bool) -> Outcome:
+def _offer(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, first: dict[int, HeadRecord], publish: bool
+) -> Outcome:
     """A new trunk goes live, for all aspects together, unless the checks show it to be worse."""
     holder = require_live_version(workspace, study)
-    heads = fit_heads(workspace, study, trunk, holder)
+    heads = update_heads(workspace, study, trunk, first)
     study = _reloaded(workspace, study)
     challenger = Version(trunk=trunk, heads=stored_heads(heads))
     new, old = (_check_results(workspace, study, version, holder) for version in (challenger, holder))

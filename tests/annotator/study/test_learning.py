@@ -233,3 +233,22 @@ def test_summaries_do_not_shape_the_lens(workspace, trained):
     derive_from_summaries(workspace, trained, {"colour": "colour", "animal": "animal"}, 50)
     reword_aspect(workspace, trained, trained.aspects[0], "the colour of the paint", "")
     np.testing.assert_allclose(centre(), before, atol=1e-6)
+
+
+def test_refits_go_on_while_a_new_trunk_gets_its_heads_and_it_learns_their_judgments(
+    workspace, trained, monkeypatch
+):
+    fit_heads, meanwhile = retraining.fit_heads, []
+
+    def interrupted(*arguments):
+        heads = fit_heads(*arguments)
+        planted.answer_questions(workspace, trained, 10)
+        meanwhile.append(refit(workspace, trained, wait=False))
+        return heads
+
+    monkeypatch.setattr(retraining, "fit_heads", interrupted)
+    outcome = retrain(workspace, trained, deep=True, publish=True)
+    live, (fast,) = require_live_version(workspace, trained), meanwhile
+    assert (live.number, live.kind) == (outcome.version, "deep")
+    stamps = [[head.stamp for head in versions.head_records(version).values()] for version in (fast, live)]
+    assert stamps[0] == stamps[1]
