@@ -1,15 +1,16 @@
 """The tables of docs/benchmarks.md. Each function yields a header and then rows; a dash is unmeasured."""
 
-from collections.abc import Iterator
 from statistics import fmean
 
+from annotator.study.screens import default_screen
+from benchmarks.corpora import DESCRIPTIONS
 from benchmarks.curves import PEER_BUDGETS, SUBJECTS, cell, curve, peer_curve
 from benchmarks.peer_suite import peer_results
+from benchmarks.results import Rows
 from benchmarks.speed import tables as speed
-from benchmarks.suite import EXPERIMENTS, runs_of
+from benchmarks.suite import EXPERIMENTS, LONG_CORPORA, runs_of
 from trainer.evaluation.progress import Agreement
 
-Rows = Iterator[list[object]]
 SHOWN = (0, 100, 200, 300, 500, 1000)
 
 
@@ -89,7 +90,6 @@ def reading() -> Rows:
         "hotel_restaurant": [f"hotel_restaurant-{name}" for name in ("triplet", "same-anchor", "fast")],
         "Cohen": ["cohen-triplet", "cohen-fast"],
     }
-    defaults = {"CEBaB": "triplet", "hotel_restaurant": "all-aspects", "Cohen": "same-anchor"}
 
     def read(name: str, cost: str) -> float:
         return fmean(point[cost] for run in runs_of(name) for point in run if point["answers"] == 300)
@@ -98,7 +98,9 @@ def reading() -> Rows:
         for name in filter(runs_of, names if runs_of(names[0]) else []):
             words, skimmed = (read(name, cost) for cost in ("words", "highlighted_words"))
             cells = [f"{count:,.0f} ({count / read(names[0], 'words'):.0%})" for count in (words, skimmed)]
-            screen = EXPERIMENTS[name].plan.screen or defaults[title]
+            corpus = EXPERIMENTS[name].corpus
+            usual = default_screen(corpus in LONG_CORPORA, len(DESCRIPTIONS[corpus]))
+            screen = EXPERIMENTS[name].plan.screen or usual
             yield [title, screen, cell(curve(name)[300]), cells[0], "" if title == "CEBaB" else cells[1]]
 
 

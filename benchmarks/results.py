@@ -1,12 +1,14 @@
 """Finished measurements, one JSON file each, so that an interrupted suite carries on where it stopped."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from trainer.files import whole
 
+Rows = Iterator[list[object]]
+"""A table: its header, and then its rows."""
 RESULTS = Path(__file__).with_name(".cache")
 
 

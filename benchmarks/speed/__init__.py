@@ -5,11 +5,12 @@ from functools import partial
 from benchmarks.speed.commands import time_commands
 from benchmarks.speed.encoding import time_encoding
 from benchmarks.speed.pages import time_pages
+from benchmarks.speed.studies import SIZES
 from benchmarks.speed.team import time_team
 
 TIMINGS = {
     "encoding": time_encoding,
-    **{f"commands-{size}": partial(time_commands, size=size) for size in (2000, 20_000, 200_000, 1_000_000)},
+    **{f"commands-{size}": partial(time_commands, size=size) for size in SIZES},
     **{f"pages-{size}": partial(time_pages, size=size) for size in (2000, 200_000)},
     **{f"team-{size}": partial(time_team, size=size) for size in (2000, 200_000)},
 }

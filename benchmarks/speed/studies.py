@@ -15,6 +15,7 @@ from trainer.supervision.labels import Labels
 
 STUDY = "speed"
 ASPECTS = dict(list(DESCRIPTIONS["beer"].items())[:3])
+SIZES = (2000, 20_000, 200_000, 1_000_000)
 REAL_BACKBONE_UP_TO = 2000
 
 

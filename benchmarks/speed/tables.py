@@ -1,25 +1,28 @@
 """The timings as the tables of docs/benchmarks.md."""
 
-from collections.abc import Iterator
+from benchmarks.results import Rows, recalled
+from benchmarks.speed.studies import SIZES
 
-from benchmarks.results import recalled
-
-Rows = Iterator[list[object]]
-SIZES = (2000, 20_000, 200_000, 1_000_000)
+BASELINES = {
+    **{
+        f"{trunk} trunk: {work}": "stock" for trunk in ("stock", "deep") for work in ("caching", "one aspect")
+    },
+    **{f"{trunk} trunk: four aspects": "four peers" for trunk in ("stock", "deep")},
+    "deep trunk: HTTP": "stock",
+    "deep trunk: command, four aspects": "stock script",
+}
 
 
 def encoding() -> Rows:
     found = recalled("speed-encoding") or {}
     yield ["seconds", *(f"{times['texts']} {length} texts" for length, times in found.items())]
+
+    def cell(times: dict, work: str) -> str:
+        ratio = f" ({times[BASELINES[work]] / times[work]:.1f}×)" if work in BASELINES else ""
+        return f"{times[work]:.1f}{ratio}"
+
     for work in list(next(iter(found.values()), {}))[1:]:
-        baseline = (
-            "stock script" if "command" in work else "four peers" if "four aspects" in work else "stock"
-        )
-        ratios = (f" ({times[baseline] / times[work]:.1f}×)" * (":" in work) for times in found.values())
-        yield [
-            work,
-            *(f"{times[work]:.1f}{ratio}" for times, ratio in zip(found.values(), ratios, strict=True)),
-        ]
+        yield [work, *(cell(times, work) for times in found.values())]
 
 
 def commands() -> Rows:
