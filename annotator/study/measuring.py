@@ -22,11 +22,17 @@ PROBES = 256
 def measure(workspace: Workspace, study: Study, version: Version, aspects: list[Aspect]) -> None:
     """Add a point to each learning curve that has moved on since its last."""
     for aspect in aspects:
-        judgments = head_records(version)[aspect.id].judgments
+        record = head_records(version)[aspect.id]
         query = select(Measurement.progress).filter_by(aspect_id=aspect.id).order_by(Measurement.id.desc())
         with workspace.read() as session:
-            last = (session.scalar(query.limit(1)) or {"judgments": 0})["judgments"]
-        if judgments and (version.kind != "fast" or not last <= judgments < last * MEASURE_GROWTH):
+            stored = session.scalar(query.limit(1))
+        last, checks = (stored["judgments"], stored["checks"]["count"]) if stored else (0, 0)
+        # Checks can come in bulk with no other judgment, when their documents have at last been read.
+        grown = (
+            not last <= record.judgments < last * MEASURE_GROWTH
+            or Agreement(*record.checks).count > 2 * checks
+        )
+        if record.judgments and (version.kind != "fast" or grown):
             points = _points(workspace, study, version, aspect, last)
             with workspace.write(study) as session:
                 for point in points:

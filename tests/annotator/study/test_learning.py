@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from annotator.corpus import read_corpus
 from annotator.store.ledger import Question, Screen
@@ -13,7 +13,7 @@ from annotator.study.annotators import set_excluded
 from annotator.study.asking import ask
 from annotator.study.caching import cached_features
 from annotator.study.deriving import derive_from_summaries
-from annotator.study.documents import add_documents, remove_document
+from annotator.study.documents import add_documents, note_corpus_change, remove_document
 from annotator.study.learning import refit
 from annotator.study.lessons import lesson_of
 from annotator.study.models import head_of
@@ -252,3 +252,17 @@ def test_refits_go_on_while_a_new_trunk_gets_its_heads_and_it_learns_their_judgm
     assert (live.number, live.kind) == (outcome.version, "deep")
     stamps = [[head.stamp for head in versions.head_records(version).values()] for version in (fast, live)]
     assert stamps[0] == stamps[1]
+
+
+def test_status_counts_checks_whose_documents_were_read_after_the_first_version(workspace, study):
+    planted.answer_questions(workspace, study, 200)
+
+    def set_aside(role, new):
+        with workspace.write(study) as session:
+            session.execute(update(Document).filter_by(role=role).values(role=new))
+            note_corpus_change(session, study)
+        catch_up(workspace, study)
+        return study_status(workspace, study).aspects[0].checks.count
+
+    assert set_aside("check", "rest") == 0
+    assert set_aside("rest", "check") > 0
