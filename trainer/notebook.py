@@ -107,7 +107,7 @@ class Study:
         )
 
     def retrain(self) -> None:
-        """The deep retrain, for all aspects. It takes minutes, and pays from 160 judgments an aspect."""
+        """The deep retrain, for all aspects. On short texts it pays from 160 judgments an aspect."""
         taught = np.ones(len(self.texts), bool)
         lesson = make_lesson(self._learners, taught, self.texts, self._parts(), self.backbone, self.seed)
         with tempfile.TemporaryDirectory() as workshop:
