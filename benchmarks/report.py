@@ -33,10 +33,11 @@ def beside_the_peer() -> Rows:
     budgets = sorted({*PEER_BUDGETS, 200})
     yield ["corpus", "method", *(f"{budget:,}" for budget in budgets)]
     for title, subject in SUBJECTS.items():
+        fast_only = "" if EXPERIMENTS[f"{subject.corpus}-minilm"].plan.deep else ", no deep retrains"
         methods = {
             "peer, MiniLM": peer_curve(subject),
             "peer, e5-small": peer_curve(subject, "e5"),
-            "ours, MiniLM": curve(f"{subject.corpus}-minilm", subject.compared),
+            f"ours, MiniLM{fast_only}": curve(f"{subject.corpus}-minilm", subject.compared),
             "ours, default": curve(subject.corpus, subject.compared)
             or curve(f"{subject.corpus}-fast", subject.compared),
         }
