@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from trainer.files import whole
+from trainer.files import atomic_write
 
 
 def generated_secret(home: Path, name: str) -> str:
@@ -20,6 +20,6 @@ def generated_secret(home: Path, name: str) -> str:
 
 def keep_secret(home: Path, name: str, value: str) -> None:
     (home / "secrets").mkdir(mode=0o700, exist_ok=True)
-    with whole(home / "secrets" / name) as draft:
+    with atomic_write(home / "secrets" / name) as draft:
         draft.touch(mode=0o600)
         draft.write_text(value)

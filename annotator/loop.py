@@ -7,18 +7,19 @@ from contextlib import contextmanager, suppress
 
 from filelock import Timeout
 
+from annotator.installation.health import FAST_WORKER, LABEL_STUDIO, learning_part, report_health
+from annotator.installation.job_handlers import request_due_jobs
+from annotator.installation.jobs import message_for_users
 from annotator.labelstudio.bridge import Bridge, Projects
 from annotator.labelstudio.client import LabelStudioError
-from annotator.labelstudio.connections import Connection, connections_in_use
+from annotator.labelstudio.connecting import connections_in_use
+from annotator.labelstudio.connection import Connection
 from annotator.store.studies import Study
-from annotator.study.health import FAST_WORKER, LABEL_STUDIO, learning_part, report_health
-from annotator.study.jobs import in_plain_words
-from annotator.study.learning import refit
-from annotator.study.recovery import notice_lost_files
-from annotator.study.serving import restock
-from annotator.study.studies import list_studies
-from annotator.study.versions import live_version
-from annotator.study.work import request_due_jobs
+from annotator.study.questions.serving import refill_api_queue
+from annotator.study.records.studies import list_studies
+from annotator.study.records.versions import live_version
+from annotator.study.training.recovery import notice_lost_files
+from annotator.study.training.refitting import refit
 from annotator.workspace import Workspace
 
 JOB_REVIEW_SECONDS = 2
@@ -70,7 +71,7 @@ class Loop:
         with _reporting(problems):
             for aspect in study.aspects:
                 if not (aspect.paused or study.archived):
-                    restock(self.workspace, study, aspect, aspect.id in learned)
+                    refill_api_queue(self.workspace, study, aspect, aspect.id in learned)
         with _reporting(problems):
             if time.monotonic() - self._reviewed[study.id] > JOB_REVIEW_SECONDS:
                 self._reviewed[study.id] = time.monotonic()
@@ -99,4 +100,4 @@ def _reporting(problems: list[str], bridge: Bridge | None = None) -> Iterator[No
         if bridge and isinstance(error, LabelStudioError):
             bridge.failed(str(error))
         else:
-            problems.append(in_plain_words(error))
+            problems.append(message_for_users(error))

@@ -79,8 +79,8 @@ def speed(data: Path, names: tuple[str, ...]) -> None:
 @click.option("--seed", default=0, show_default=True)
 def faults(deployment: str, seed: int) -> None:
     """5,000 answers and 100 faults. It fails if a promise is broken."""
-    from tests.planted import tiny_backbone
-    from tests.system.faults.harness import run_faults
+    from benchmarks.faults.harness import run_faults
+    from benchmarks.rig.planted import tiny_backbone
 
     def run() -> dict:
         folder = Path(tempfile.mkdtemp())

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.corpus import read_corpus
-from annotator.study.studies import NewAspect
-from annotator.study.trials import Trial, split_trial, trial_of
+from annotator.study.evaluation.splits import LabelledSplit, labelled_split, split_corpus
+from annotator.study.records.studies import NewAspect
 
 DESCRIPTIONS = {
     "cebab": {
@@ -36,16 +36,16 @@ CEBAB_WORDINGS = {
 }
 
 
-def load_trial(data: Path, name: str, wording: str = "good") -> Trial:
+def load_split(data: Path, name: str, wording: str = "good") -> LabelledSplit:
     corpus = read_corpus(data / f"{name}.jsonl.gz", text_columns=["text"], id_column="id")
     descriptions = CEBAB_WORDINGS[wording] if name == "cebab" else DESCRIPTIONS[name]
     aspects = [NewAspect(*item) for item in descriptions.items()]
     if name != "cebab":
-        return split_trial(corpus, aspects)
+        return split_corpus(corpus, aspects)
     # The edits are near-copies, so only originals count. The study gets those labelled on every aspect.
     originals = [document for document in corpus.documents if document.fields["labels.is_original"] == "true"]
-    whole = trial_of(replace(corpus, documents=originals), originals, [], aspects)
+    whole = labelled_split(replace(corpus, documents=originals), originals, [], aspects)
     complete = [all(labels.values[row] for labels in whole.labels.values()) for row in range(len(originals))]
     seen = [document for document, is_complete in zip(originals, complete, strict=True) if is_complete]
     unseen = [document for document, is_complete in zip(originals, complete, strict=True) if not is_complete]
-    return trial_of(corpus, seen, unseen, aspects)
+    return labelled_split(corpus, seen, unseen, aspects)

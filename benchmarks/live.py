@@ -8,24 +8,25 @@ from statistics import median, quantiles
 
 import numpy as np
 
+from annotator.installation.jobs import find_job, request_job
 from annotator.settings import Settings
-from annotator.study.jobs import find_job, request_job
-from annotator.study.simulation import STUDY, prepare_simulation, unseen_vectors
-from annotator.study.studies import find_study
-from annotator.study.versions import live_version, stale_aspects
+from annotator.store.enums import JobKind
+from annotator.study.evaluation.simulation import STUDY, prepare_simulation, unseen_vectors
+from annotator.study.records.studies import find_study
+from annotator.study.records.versions import live_version, stale_aspects
 from annotator.workspace import Workspace
-from benchmarks.corpora import load_trial
+from benchmarks.corpora import load_split
+from benchmarks.rig import servers
 from benchmarks.watcher import Watcher
-from tests.system import servers
 from trainer.supervision.simulated import SimulatedAnnotator
 
 
 def run_live(data: Path, answers: int = 300) -> dict:
     """One answer a second, to each aspect in turn. The deep retrain waits until it is asked for."""
-    trial, rng = load_trial(data, "cebab"), np.random.default_rng(0)
-    rows = {document.full_text: row for row, document in enumerate(trial.corpus.documents)}
+    split, rng = load_split(data, "cebab"), np.random.default_rng(0)
+    rows = {document.full_text: row for row, document in enumerate(split.corpus.documents)}
     with tempfile.TemporaryDirectory() as scratch:
-        prepare_simulation(trial, home := Path(scratch) / "home", None)
+        prepare_simulation(split, home := Path(scratch) / "home", None)
         workspace = Workspace(Settings(home=home))
         study = find_study(workspace, STUDY)
         with servers.up(home, auto_deep_minutes=0) as up:
@@ -41,7 +42,7 @@ def run_live(data: Path, answers: int = 300) -> dict:
                     time.sleep(1)
                 shown = (rows[task["data"][side]] for side in ("anchor", "left", "right"))
                 user.annotate(
-                    task, answer=SimulatedAnnotator().answer(trial.labels[aspect], *shown, rng).name.lower()
+                    task, answer=SimulatedAnnotator().answer(split.labels[aspect], *shown, rng).name.lower()
                 )
                 answered_at[task["data"]["screen"]] = time.monotonic()
             pace = len(answered_at) / (time.monotonic() - start)
@@ -49,8 +50,8 @@ def run_live(data: Path, answers: int = 300) -> dict:
             watcher.done.set()
             with workspace.read() as session:
                 assert not stale_aspects(session, study, live_version(session, study))
-            delays, fast = watcher.delays(answered_at), trial.auc(unseen_vectors(workspace, study, trial))
-            job = request_job(workspace, study, "deep")
+            delays, fast = watcher.delays(answered_at), split.auc(unseen_vectors(workspace, study, split))
+            job = request_job(workspace, study, JobKind.DEEP)
             servers.eventually(lambda: find_job(workspace, study, job.id).finished_at, 3600)
         return {
             "answers": len(answered_at),
@@ -60,5 +61,5 @@ def run_live(data: Path, answers: int = 300) -> dict:
             "median seconds": median(delays),
             "95th percentile": quantiles(delays, n=20)[-1],
             "fast": fast,
-            "deep": trial.auc(unseen_vectors(workspace, study, trial)),
+            "deep": split.auc(unseen_vectors(workspace, study, split)),
         }

@@ -9,8 +9,8 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.losses import TripletDistanceMetric, TripletLoss
 from transformers import get_linear_schedule_with_warmup
 
-from annotator.study.trials import Trial
-from trainer.encoders.stock import prompt_of
+from annotator.study.evaluation.splits import LabelledSplit
+from trainer.encoders.pretrained import prompt_of
 from trainer.evaluation.retrieval import retrieval_auc
 from trainer.supervision.simulated import SimulatedAnnotator
 from trainer.triplets import Answer
@@ -28,28 +28,32 @@ class Tuning:
         return f"m{self.margin}-r{self.rate}-e{self.epochs}"
 
 
-def run_peer(trial: Trial, aspect: str, backbone: str, answers: int, tuning: Tuning, seed: int = 0) -> dict:
+def run_peer(
+    split: LabelledSplit, aspect: str, backbone: str, answers: int, tuning: Tuning, seed: int = 0
+) -> dict:
     """The AUC on the unseen documents, and the seconds of training. It gets our bfloat16 speed too."""
     torch.manual_seed(seed)
     model = SentenceTransformer(backbone, device="cpu")
     prompt = prompt_of(model, backbone)
     with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported(), cache_enabled=False):
         start = time.process_time()
-        _fine_tune(model, _random_triplets(trial, aspect, answers, prompt, seed), tuning, seed)
+        _fine_tune(model, _random_triplets(split, aspect, answers, prompt, seed), tuning, seed)
         seconds = time.process_time() - start
-        classes = trial.unseen_classes(aspect)
-        texts = [text for text, label in zip(trial.unseen, classes, strict=True) if label]
+        classes = split.unseen_classes(aspect)
+        texts = [text for text, label in zip(split.unseen, classes, strict=True) if label]
         vectors = model.encode(texts, prompt=prompt, batch_size=16, convert_to_tensor=True).float().numpy()
     return {"auc": retrieval_auc(vectors, [label for label in classes if label]), "seconds": seconds}
 
 
-def _random_triplets(trial: Trial, aspect: str, answers: int, prompt: str, seed: int) -> list[list[str]]:
+def _random_triplets(
+    split: LabelledSplit, aspect: str, answers: int, prompt: str, seed: int
+) -> list[list[str]]:
     """Anchor, nearer and farther text. Triplet loss has no use for ties."""
-    rng, documents = np.random.default_rng(seed), trial.corpus.documents
+    rng, documents = np.random.default_rng(seed), split.corpus.documents
     triplets = []
     for _ in range(answers):
         anchor, left, right = rng.choice(len(documents), 3, replace=False)
-        answer = SimulatedAnnotator().answer(trial.labels[aspect], anchor, left, right, rng)
+        answer = SimulatedAnnotator().answer(split.labels[aspect], anchor, left, right, rng)
         if answer in (Answer.LEFT, Answer.RIGHT):
             rows = (anchor, left, right) if answer == Answer.LEFT else (anchor, right, left)
             triplets.append([prompt + documents[row].full_text for row in rows])

@@ -3,7 +3,7 @@
 from functools import cache, partial
 from pathlib import Path
 
-from benchmarks.corpora import DESCRIPTIONS, load_trial
+from benchmarks.corpora import DESCRIPTIONS, load_split
 from benchmarks.peer import Tuning, run_peer
 from benchmarks.results import recalled, remembered
 
@@ -24,7 +24,7 @@ GRID = [
 """Tried on one CEBaB aspect at 300 answers, and judged by the very AUC that is reported."""
 PEER_ASPECTS = {name: list(aspects) for name, aspects in DESCRIPTIONS.items()} | {"beer": ["taste"]}
 
-trial = cache(load_trial)
+split = cache(load_split)
 
 
 def peer_name(corpus: str, aspect: str, backbone: str, answers: int) -> str:
@@ -33,7 +33,7 @@ def peer_name(corpus: str, aspect: str, backbone: str, answers: int) -> str:
 
 def best_tuning(data: Path) -> Tuning:
     def auc(tuning: Tuning) -> float:
-        run = partial(run_peer, trial(data, "cebab"), "food", BACKBONES["minilm"], 300, tuning)
+        run = partial(run_peer, split(data, "cebab"), "food", BACKBONES["minilm"], 300, tuning)
         return remembered(f"tuning-{tuning}", run)["auc"]
 
     return max(GRID, key=auc)
@@ -41,7 +41,7 @@ def best_tuning(data: Path) -> Tuning:
 
 def measure_peer(data: Path, corpus: str, backbone: str, answers: int) -> None:
     for aspect in PEER_ASPECTS[corpus]:
-        run = partial(run_peer, trial(data, corpus), aspect, BACKBONES[backbone], answers, best_tuning(data))
+        run = partial(run_peer, split(data, corpus), aspect, BACKBONES[backbone], answers, best_tuning(data))
         remembered(peer_name(corpus, aspect, backbone, answers), run)
 
 

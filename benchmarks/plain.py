@@ -10,12 +10,12 @@ from unittest.mock import patch
 from sentence_transformers import SentenceTransformer
 
 from annotator.settings import Settings
-from annotator.study.exporting import export_plain
-from annotator.study.simulation import Plan, Run, prepare_simulation
-from annotator.study.vectors import encode
-from annotator.study.versions import make_release
+from annotator.study.evaluation.simulation import Plan, Run, prepare_simulation
+from annotator.study.exchange.exporting import export_plain
+from annotator.study.models.vectors import encode
+from annotator.study.records.versions import make_release
 from annotator.workspace import Workspace
-from benchmarks.corpora import load_trial
+from benchmarks.corpora import load_split
 from trainer.export.plain import Plain
 from trainer.inference.trunk import Trunk
 
@@ -24,10 +24,10 @@ BUDGETS = (200, 1000)
 
 
 def run_plain(data: Path) -> dict:
-    trial, results = load_trial(data, "cebab"), {}
+    split, results = load_split(data, "cebab"), {}
     with tempfile.TemporaryDirectory() as scratch:
-        prepare_simulation(trial, home := Path(scratch, "home"), None)
-        run = Run(Workspace(Settings(home=home, auto_deep_minutes=float("inf"))), trial, Plan(BUDGETS), 0)
+        prepare_simulation(split, home := Path(scratch, "home"), None)
+        run = Run(Workspace(Settings(home=home, auto_deep_minutes=float("inf"))), split, Plan(BUDGETS), 0)
         for budget in BUDGETS:
             run.reach(budget)
             results[f"{budget} answers"] = compare(run, Path(scratch, str(budget)))
@@ -35,17 +35,17 @@ def run_plain(data: Path) -> dict:
 
 
 def compare(run: Run, folder: Path) -> dict:
-    workspace, study, trial = run.workspace, run.study, run.trial
+    workspace, study, split = run.workspace, run.study, run.split
     release, start = make_release(workspace, study), time.process_time()
     paths = export_plain(workspace, study, release, folder)
     seconds = time.process_time() - start
-    plain = {path.name: SentenceTransformer(str(path)).encode(trial.unseen) for path in paths}
-    live = encode(workspace, study, release.version, trial.unseen)
+    plain = {path.name: SentenceTransformer(str(path)).encode(split.unseen) for path in paths}
+    live = encode(workspace, study, release.version, split.unseen)
     with patch.object(Trunk, "accelerated", lambda _: nullcontext()):
-        in_float32 = encode(workspace, study, release.version, trial.unseen)
+        in_float32 = encode(workspace, study, release.version, split.unseen)
     return {
         **{
-            name: fmean(trial.auc(found).values())
+            name: fmean(split.auc(found).values())
             for name, found in [("live", live), ("float32", in_float32), ("plain", plain)]
         },
         "lowest cosine of the two precisions": min(

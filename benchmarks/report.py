@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from annotator.study.screens import default_screen
+from annotator.study.records.screens import default_screen
 from benchmarks.corpora import DESCRIPTIONS
 from benchmarks.curves import PEER_BUDGETS, SUBJECTS, cell, curve, peer_curve
 from benchmarks.peer_suite import peer_results
@@ -87,7 +87,7 @@ def uneven_annotators() -> Rows:
 def reading() -> Rows:
     yield ["300 screens an aspect", "screen", "AUC", "words read", "if only highlights are read"]
     groups = {
-        "CEBaB": ["cebab-fast", "cebab-same-anchor", "cebab-all-aspects", "cebab-best-worst"],
+        "CEBaB": ["cebab-fast", "cebab-same-anchor", "cebab-all-aspects"],
         "hotel_restaurant": [f"hotel_restaurant-{name}" for name in ("triplet", "same-anchor", "fast")],
         "Cohen": ["cohen-triplet", "cohen-fast"],
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from trainer.files import whole
+from trainer.files import atomic_write
 
 Rows = Iterator[list[object]]
 """A table: its header, and then its rows."""
@@ -17,7 +17,7 @@ def remembered(name: str, measure: Callable[[], Any]) -> Any:
     if not path.exists():
         print(f"Measuring {name}", flush=True)
         result = measure()
-        with whole(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_text(json.dumps(result))
     return recalled(name)
 

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from annotator.study.simulation import Plan, prepare_simulation, simulate
-from benchmarks.corpora import load_trial
+from annotator.study.evaluation.simulation import Plan, prepare_simulation, simulate
+from benchmarks.corpora import load_split
 from benchmarks.peer_suite import BACKBONES
 from benchmarks.results import RESULTS, recalled, remembered
-from trainer.files import whole
+from trainer.files import atomic_write
 from trainer.supervision.simulated import SimulatedAnnotator
 
 BUDGETS = (0, 100, 200, 300, 400, 500, 700, 1000)
@@ -48,7 +48,7 @@ EXPERIMENTS = {
     },
     **{
         f"cebab-{name}": Experiment("cebab", replace(FAST, screen=name))
-        for name in ("same-anchor", "all-aspects", "best-worst")
+        for name in ("same-anchor", "all-aspects")
     },
     **{
         f"hotel_restaurant-{name}": Experiment("hotel_restaurant", replace(FAST, screen=name))
@@ -74,7 +74,7 @@ def runs_of(name: str) -> list[list[dict]]:
 def _run(data: Path, experiment: Experiment, seed: int) -> list[dict]:
     home = RESULTS / f"home-{experiment.corpus}-{experiment.backbone}"
     if not home.exists():
-        with whole(home) as draft:
-            prepare_simulation(load_trial(data, experiment.corpus), draft, BACKBONES[experiment.backbone])
-    trial = load_trial(data, experiment.corpus, experiment.wording)
-    return [asdict(point) for point in simulate(trial, home, experiment.plan, seed)]
+        with atomic_write(home) as draft:
+            prepare_simulation(load_split(data, experiment.corpus), draft, BACKBONES[experiment.backbone])
+    split = load_split(data, experiment.corpus, experiment.wording)
+    return [asdict(point) for point in simulate(split, home, experiment.plan, seed)]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
+from annotator.store.enums import Channel, OfferState
 from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Study
 from annotator.store.versions import Version
-from annotator.study.versions import head_records
+from annotator.study.records.versions import head_records
 from annotator.workspace import Workspace
 
 
@@ -28,8 +29,8 @@ class Watcher:
         latest = select(Offer.aspect_id, func.max(Screen.proposed_by)).join(Screen).group_by(Offer.aspect_id)
         latest = latest.where(
             Offer.study_id == self.study.id,
-            Offer.state == "open",
-            Offer.channel == "label-studio",
+            Offer.state == OfferState.OPEN,
+            Offer.channel == Channel.LABEL_STUDIO,
             Offer.task_id.is_not(None),
         )
         seen = {}
@@ -41,7 +42,7 @@ class Watcher:
                         version = session.scalars(
                             select(Version).filter_by(study_id=self.study.id, number=number)
                         ).one()
-                        learned = head_records(version)[aspect_id].stamp.last_judgment_id
+                        learned = head_records(version)[aspect_id].inputs.last_judgment_id
                         self.queued.setdefault(aspect_id, []).append((learned, time.monotonic()))
 
     def delays(self, answered_at: dict[str, float]) -> list[float]:

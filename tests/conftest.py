@@ -11,9 +11,9 @@ from hypothesis import settings
 
 from annotator.corpus import read_corpus
 from annotator.settings import Settings
-from annotator.study.studies import NewAspect, create_study, find_study
+from annotator.study.records.studies import NewAspect, create_study, find_study
 from annotator.workspace import Workspace
-from tests import planted
+from benchmarks.rig import planted
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -62,7 +62,7 @@ def study(workspace, corpus_file):
 
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory, backbone, corpus_file):
-    from annotator.study.preparing import catch_up
+    from annotator.study.training.preparing import catch_up
 
     workspace = Workspace(Settings(home=tmp_path_factory.mktemp("trained"), backbone=backbone))
     study = _new_study(workspace, corpus_file)

@@ -15,16 +15,16 @@ from safetensors.torch import load, save
 
 from trainer.devices import best_device
 from trainer.encoders import DEFAULT_BACKBONE, DEFAULT_ENCODER, encoder
+from trainer.encoders.assembling import make_training_data
 from trainer.encoders.backbones import locate_backbone
-from trainer.encoders.lesson_making import make_lesson
-from trainer.encoders.stock import stock_trunk
+from trainer.encoders.pretrained import pretrained_trunk
 from trainer.errors import InputError, NotFoundError
-from trainer.files import whole
+from trainer.files import atomic_write
 from trainer.heads.fitting import fit_head
-from trainer.heads.pool import Pool, fit_lens
+from trainer.heads.pool import Pool, fit_projection
 from trainer.inference.features import Features
 from trainer.inference.head import Head
-from trainer.inference.steadying import encode_texts
+from trainer.inference.mixed_precision import encode_texts
 from trainer.inference.trunk import Trunk
 from trainer.inference.trunks import load_trunk, save_trunk
 from trainer.reporting import silent
@@ -67,7 +67,7 @@ class Study:
         texts, backbone = _checked(texts), locate_backbone(backbone)
         if len(set(texts)) < 3 or not aspects or not all(map(str.strip, aspects.values())):
             raise InputError("A study needs 3 different texts, and an aspect with a description.")
-        trunk = stock_trunk(backbone, texts).to(best_device())
+        trunk = pretrained_trunk(backbone, texts).to(best_device())
         study = cls(texts, dict(aspects), backbone, seed, trunk, _read(trunk, texts), {})
         study._fit_afresh(dict.fromkeys(aspects, Triplets.of([], [])))
         return study
@@ -93,7 +93,7 @@ class Study:
             if len(set(row)) != 3 or len(row) != 3 or not all(at in range(len(self.texts)) for at in row):
                 raise InputError(f"{row} is not three different positions in the {len(self.texts):,} texts.")
         if answers is None:
-            # With the nearer always on the left, the likelihood would take the answers for a habit.
+            # With the nearer always on the left, the likelihood would take the answers for a side bias.
             codes = [number % 2 for number in range(len(rows))]
             rows = [(row[0], *row[1:][:: 1 - 2 * code]) for row, code in zip(rows, codes, strict=True)]
         else:
@@ -108,10 +108,12 @@ class Study:
 
     def retrain(self) -> None:
         """The deep retrain, for all aspects. On short texts it pays from 160 judgments an aspect."""
-        taught = np.ones(len(self.texts), bool)
-        lesson = make_lesson(self._learners, taught, self.texts, self._parts(), self.backbone, self.seed)
-        with tempfile.TemporaryDirectory() as workshop:
-            trunk = encoder(DEFAULT_ENCODER)(lesson, self._trunk, Path(workshop), silent)
+        trainable = np.ones(len(self.texts), bool)
+        training_data = make_training_data(
+            self._learners, trainable, self.texts, self._parts(), self.backbone, self.seed
+        )
+        with tempfile.TemporaryDirectory() as checkpoint_folder:
+            trunk = encoder(DEFAULT_ENCODER)(training_data, self._trunk, Path(checkpoint_folder), silent)
         self._trunk, self._features = trunk, _read(trunk, self.texts)
         self._fit_afresh({name: learner.triplets for name, learner in self._learners.items()})
 
@@ -132,7 +134,10 @@ class Study:
             for name, learner in self._learners.items()
         }
         about = [FORMAT, self.texts, self.descriptions, self.backbone, self.seed, judged]
-        with whole(Path(path)) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+        with (
+            atomic_write(Path(path)) as draft,
+            zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
+        ):
             archive.writestr("study.json", json.dumps(about))
             archive.writestr("features.safetensors", save(self._features.as_tensors()))
             save_trunk(self._trunk, (folder := draft.with_name(f"{draft.name}.parts")) / "trunk")
@@ -159,7 +164,7 @@ class Study:
         study = cls(texts, descriptions, backbone, seed, trunk, features, {})
         for (name, triplets), head in zip(judged.items(), heads, strict=True):
             study._learners[name] = Learner(
-                head, Pool.through(head.lens, study._parts()), Triplets.of(**triplets)
+                head, Pool.through(head.projection, study._parts()), Triplets.of(**triplets)
             )
         return study
 
@@ -177,8 +182,8 @@ class Study:
 
     def _fit_afresh(self, judged: Mapping[str, Triplets]) -> None:
         for name, triplets in judged.items():
-            lens = fit_lens(self._features, name, self._trunk.query(self.descriptions[name]))
-            pool = Pool.through(lens, self._parts())
+            projection = fit_projection(self._features, name, self._trunk.query(self.descriptions[name]))
+            pool = Pool.through(projection, self._parts())
             self._learners[name] = Learner(fit_head(pool, triplets, seed=self.seed), pool, triplets)
 
 

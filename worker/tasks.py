@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from celery import current_app, shared_task, signals
 from sqlalchemy.exc import DBAPIError
 
-from annotator.study.health import HEAVY_WORKER, REFRESH, report_health
-from annotator.study.jobs import QUEUES, SILENCE, jobs_to_send, run_job
+from annotator.installation.health import HEAVY_WORKER, REFRESH, report_health
+from annotator.installation.jobs import QUEUES, SILENCE, jobs_to_send, run_job
 from annotator.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def turn() -> None:
 
 @shared_task(name="job")
 def job(job_id: int) -> None:
-    from annotator.study.work import perform
+    from annotator.installation.job_handlers import perform
 
     run_job(workspace(), job_id, partial(perform, workspace()))
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("out", type=options.OUTPUT)
 def backup(workspace: Workspace, study: Study, out: Path) -> None:
     """Write STUDY's documents, ledger, versions and releases to the zip file OUT. Annotators can go on."""
-    from annotator.study.backups import back_up
+    from annotator.study.exchange.backups import back_up
 
     back_up(workspace, study, out)
     say(f"Wrote {study.name} to {out}.")
@@ -31,7 +31,7 @@ def backup(workspace: Workspace, study: Study, out: Path) -> None:
 @click.option("--name", default="", help="Another name for the study.")
 def restore(file: Path, name: str) -> None:
     """Add the study in FILE, a backup from any installation."""
-    from annotator.study import backups
+    from annotator.study.exchange import backups
     from annotator.workspace import Workspace
 
     say(f"Restored {backups.restore(Workspace(), file, name).name}.")

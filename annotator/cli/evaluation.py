@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from annotator.cli.output import agreement, print_table, say
 
 if TYPE_CHECKING:
-    from annotator.study.evaluation import Score
-    from annotator.study.gates import Highlight
+    from annotator.study.evaluation.scoring import Score
+    from annotator.study.explore.gates import Highlight
 
 
 def print_scores(scores: Sequence[Score]) -> None:

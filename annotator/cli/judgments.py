@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 @click.option("--texts", is_flag=True, help="Include the three texts.")
 def questions(workspace: Workspace, study: Study, aspect: str, count: int, texts: bool) -> None:
     """Print the next questions as JSON Lines."""
-    from annotator.study.serving import questions_for_file
-    from annotator.study.studies import find_aspect
+    from annotator.study.exchange.question_files import questions_for_file
+    from annotator.study.records.studies import find_aspect
 
     with progress() as report:
-        posed = questions_for_file(workspace, study, find_aspect(study, aspect), count, report)
-    for question in posed:
+        served = questions_for_file(workspace, study, find_aspect(study, aspect), count, report)
+    for question in served:
         sides = {"anchor": question.anchor, "left": question.left, "right": question.right}
         row = {"id": question.id, "aspect": question.aspect.name} | {side: sides[side].key for side in sides}
         print_json(row | {f"{side}_text": sides[side].text for side in sides if texts})
@@ -47,7 +47,7 @@ def import_(workspace: Workspace, study: Study, file: Path, as_json: bool) -> No
 
     An answer is left, right, tie or skip. A bad row imports nothing, and a second import adds nothing.
     """
-    from annotator.study.judgment_files import import_judgments
+    from annotator.study.exchange.judgment_import import import_judgments
 
     found = import_judgments(workspace, study, file)
     if as_json:
@@ -66,8 +66,8 @@ def import_(workspace: Workspace, study: Study, file: Path, as_json: bool) -> No
 @click.option("--triplets", metavar="ASPECT", help="Write its anchor, positive and negative texts instead.")
 def export(workspace: Workspace, study: Study, file: Path, derived: bool, triplets: str | None) -> None:
     """Write the current judgments as CSV, TSV or JSON Lines."""
-    from annotator.study.judgment_export import export_judgments, export_triplets
-    from annotator.study.studies import find_aspect
+    from annotator.study.exchange.judgment_export import export_judgments, export_triplets
+    from annotator.study.records.studies import find_aspect
 
     if triplets:
         count = export_triplets(workspace, find_aspect(study, triplets), file, derived)
@@ -103,8 +103,8 @@ def derive(
         raise click.UsageError("Give either --labels or --summaries.")
     if group and labels:
         raise click.UsageError("--group goes with --summaries.")
-    from annotator.study.columns import parse_columns
-    from annotator.study.deriving import derive_from_labels, derive_from_summaries
+    from annotator.study.exchange.deriving import derive_from_labels, derive_from_summaries
+    from annotator.study.records.columns import parse_columns
 
     columns = parse_columns(study, labels or summaries, aspect)
     if labels:

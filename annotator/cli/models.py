@@ -42,7 +42,7 @@ def train(
     as_json: bool,
 ) -> None:
     """Learn from STUDY's judgments."""
-    from annotator.study.retraining import retrain
+    from annotator.study.training.retraining import retrain
 
     workspace.settings.word_vectors = word_vectors or workspace.settings.word_vectors
     with progress() as report:
@@ -79,9 +79,10 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Compare the model with baselines, on judgments and documents that none of them learned from."""
-    from annotator.study import evaluation, gates
-    from annotator.study.columns import parse_columns
-    from annotator.study.preparing import catch_up
+    from annotator.study.evaluation import scoring
+    from annotator.study.explore import gates
+    from annotator.study.records.columns import parse_columns
+    from annotator.study.training.preparing import catch_up
 
     workspace.settings.word_vectors = word_vectors or workspace.settings.word_vectors
     names = [name for name in BASELINES if name in baselines or "all" in baselines]
@@ -89,7 +90,7 @@ def evaluate(
     with progress() as report:
         version = catch_up(workspace, study, report)
         highlights = gates.highlights(workspace, study, version, keys)
-        scores = evaluation.evaluate(workspace, study, version, report, names, columns, join)
+        scores = scoring.evaluate(workspace, study, version, report, names, columns, join)
         words = gates.top_words(workspace, study, version)
     if as_json:
         return print_json({"scores": scores, "top_words": words, "highlights": highlights})
@@ -103,8 +104,8 @@ def evaluate(
 @options.as_json
 def versions(workspace: Workspace, study: Study, as_json: bool) -> None:
     """List the versions that are kept."""
-    from annotator.study.head_evidence import learned_from
-    from annotator.study.versions import head_records, list_releases, list_versions
+    from annotator.study.records.training_counts import learned_from
+    from annotator.study.records.versions import head_records, list_releases, list_versions
 
     with workspace.read() as session:
         releases = {release.version_id: release.number for release in list_releases(session, study)}
@@ -134,7 +135,7 @@ def versions(workspace: Workspace, study: Study, as_json: bool) -> None:
 @click.option("--lift", is_flag=True, help="Let the study learn again.")
 def rollback(workspace: Workspace, study: Study, version: int | None, lift: bool) -> None:
     """Make VERSION live, and keep it so until the rollback is lifted."""
-    from annotator.study.versions import lift_rollback, roll_back
+    from annotator.study.records.versions import lift_rollback, roll_back
 
     if lift == bool(version):
         raise click.UsageError("Give either a version or --lift.")

@@ -21,7 +21,7 @@ def with_study(command: Callable[..., None]) -> Callable[..., None]:
     @click.argument("study")
     @wraps(command)
     def run(study: str, **options: Any) -> None:
-        from annotator.study.studies import find_study
+        from annotator.study.records.studies import find_study
         from annotator.workspace import Workspace
 
         workspace = Workspace()

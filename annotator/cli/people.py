@@ -9,6 +9,7 @@ import click
 
 from annotator.cli import options
 from annotator.cli.output import print_json, say
+from annotator.store.enums import TokenRole
 
 if TYPE_CHECKING:
     from annotator.store.studies import Study
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--restore", is_flag=True, help="Learn from their judgments again.")
 def exclude(workspace: Workspace, study: Study, annotator: str, restore: bool) -> None:
     """Stop learning from ANNOTATOR. Their judgments stay in the ledger."""
-    from annotator.study.annotators import set_excluded
+    from annotator.study.records.annotators import set_excluded
 
     set_excluded(workspace, study, annotator, not restore)
     say(f"{annotator} is {'restored' if restore else 'excluded'}.")
@@ -36,7 +37,7 @@ def changes(
     workspace: Workspace, study: Study, accept: int | None, reject: int | None, as_json: bool
 ) -> None:
     """List, accept or reject the changes in Label Studio that wait for an admin."""
-    from annotator.study.held_changes import decide, waiting_changes
+    from annotator.study.records.held_changes import decide, waiting_changes
 
     for number, accepted in [(accept, True), (reject, False)]:
         if number is not None:
@@ -56,10 +57,10 @@ def token(annotator: str | None, admin: bool, embeddings: bool) -> None:
     """Print a new API token, such as one with which ANNOTATOR answers. The earlier one stops working."""
     if (annotator is not None) + admin + embeddings != 1:
         raise click.UsageError("Give one of ANNOTATOR, --admin and --embeddings.")
-    from annotator.study.access import issue_token
+    from annotator.installation.access import issue_token
     from annotator.workspace import Workspace
 
-    say(issue_token(Workspace(), annotator, "admin" if admin else "embeddings"))
+    say(issue_token(Workspace(), annotator, TokenRole.ADMIN if admin else TokenRole.EMBEDDINGS))
 
 
 @click.command()
@@ -71,7 +72,7 @@ def password() -> None:
 
 
 def new_admin_password(workspace: Workspace) -> str:
-    from annotator.study.access import set_admin_password
+    from annotator.installation.access import set_admin_password
 
     set_admin_password(workspace, chosen := secrets.token_hex(10))
     return chosen

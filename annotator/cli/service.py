@@ -41,7 +41,7 @@ def up(example: bool, port: int, host: str, public_url: str) -> None:
 @click.argument("part", type=click.Choice(["Label Studio", "Fast worker", "Heavy worker"]), required=False)
 def health(part: str | None) -> None:
     """Say whether the services are working, and exit with 1 if not."""
-    from annotator.study.health import problems
+    from annotator.installation.health import problems
     from annotator.workspace import Workspace
 
     found = {name: problem for name, problem in problems(Workspace()).items() if part in (None, name)}
@@ -57,7 +57,7 @@ def health(part: str | None) -> None:
 @click.option("--reset", is_flag=True, help="Go back to the installation's Label Studio.")
 def connect(workspace: Workspace, study: Study, url: str | None, public_url: str, reset: bool) -> None:
     """Ask STUDY's questions in the Label Studio at URL. It asks for a legacy or a personal token."""
-    from annotator.labelstudio.connections import connect_study, disconnect_study
+    from annotator.labelstudio.connecting import connect_study, disconnect_study
 
     if reset == bool(url):
         raise click.UsageError("Give either a URL or --reset.")

@@ -53,27 +53,27 @@ def simulate(
     if plot and plot.suffix.casefold() not in (".png", ".svg", ".pdf"):
         raise click.BadParameter("It must end in .png, .svg or .pdf.", param_hint="--plot")
     from annotator.corpus import read_corpus
-    from annotator.study import simulation
-    from annotator.study.curves import average_runs, plot_curve
-    from annotator.study.studies import NewAspect
-    from annotator.study.trials import split_trial
+    from annotator.study.evaluation import simulation
+    from annotator.study.evaluation.curves import average_runs, plot_curve
+    from annotator.study.evaluation.splits import split_corpus
+    from annotator.study.records.studies import NewAspect
 
-    trial = split_trial(read_corpus(file, **columns), [NewAspect.parse(aspect) for aspect in aspects])
+    split = split_corpus(read_corpus(file, **columns), [NewAspect.parse(aspect) for aspect in aspects])
     budgets = [*(budget for budget in BUDGETS if budget < answers), answers]
     plan = simulation.Plan(budgets, selector, screen, deep, encoder=encoder)
     with progress() as report, tempfile.TemporaryDirectory() as scratch:
-        simulation.prepare_simulation(trial, home := Path(scratch), backbone, screen, part(report, 0, 0.2))
+        simulation.prepare_simulation(split, home := Path(scratch), backbone, screen, part(report, 0, 0.2))
         stages = [
             part(report, 0.2 + 0.8 * seed / seeds, 0.2 + 0.8 * (seed + 1) / seeds) for seed in range(seeds)
         ]
         curve = average_runs(
-            [list(simulation.simulate(trial, home, plan, *run)) for run in enumerate(stages)]
+            [list(simulation.simulate(split, home, plan, *run)) for run in enumerate(stages)]
         )
     if as_json:
         print_json(
             {
-                "documents": len(trial.corpus.documents),
-                "unseen": len(trial.unseen),
+                "documents": len(split.corpus.documents),
+                "unseen": len(split.unseen),
                 "seeds": seeds,
                 "curve": curve,
             }

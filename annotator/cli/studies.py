@@ -14,10 +14,10 @@ from annotator.cli.output import agreement, print_json, print_table, say
 if TYPE_CHECKING:
     from annotator.corpus import Skipped
     from annotator.store.studies import Study
-    from annotator.study.status import StudyStatus
+    from annotator.study.progress.status import StudyStatus
     from annotator.workspace import Workspace
 
-SCREEN_HELP = "triplet, same-anchor, all-aspects or best-worst."
+SCREEN_HELP = "triplet, same-anchor or all-aspects."
 LISTED_SKIPS = 20
 
 
@@ -57,7 +57,7 @@ def new(
 ) -> None:
     """Start STUDY on the documents in FILE."""
     from annotator.corpus import read_corpus
-    from annotator.study.studies import NewAspect, create_study
+    from annotator.study.records.studies import NewAspect, create_study
     from annotator.workspace import Workspace
 
     wanted = [NewAspect.parse(aspect) for aspect in aspects]
@@ -76,7 +76,7 @@ def new(
 def add(workspace: Workspace, study: Study, file: Path, as_json: bool, **columns: Any) -> None:
     """Add the documents in FILE to STUDY."""
     from annotator.corpus import read_corpus
-    from annotator.study.documents import add_documents
+    from annotator.study.records.documents import add_documents
 
     addition = add_documents(workspace, study, read_corpus(file, **columns))
     if as_json:
@@ -90,8 +90,8 @@ def add(workspace: Workspace, study: Study, file: Path, as_json: bool, **columns
 @click.argument("kind")
 @click.option("--highlight/--no-highlight", default=None, help="Mark each text's most relevant sentences.")
 def screen(workspace: Workspace, study: Study, kind: str, highlight: bool | None) -> None:
-    """Choose what annotators see: triplet, same-anchor, all-aspects or best-worst."""
-    from annotator.study.studies import set_screen
+    """Choose what annotators see: triplet, same-anchor or all-aspects."""
+    from annotator.study.records.studies import set_screen
 
     set_screen(workspace, study, kind, study.highlight if highlight is None else highlight)
 
@@ -101,7 +101,7 @@ def screen(workspace: Workspace, study: Study, kind: str, highlight: bool | None
 @click.confirmation_option(prompt="Delete the study, with its judgments and releases?")
 def delete(workspace: Workspace, study: Study) -> None:
     """Delete STUDY, with its judgments and releases."""
-    from annotator.study.studies import delete_study
+    from annotator.study.records.studies import delete_study
 
     delete_study(workspace, study)
 
@@ -112,8 +112,8 @@ def delete(workspace: Workspace, study: Study) -> None:
 def status(study: str | None, as_json: bool) -> None:
     """Show where STUDY stands, or every study."""
     from annotator.labelstudio.links import annotator_links
-    from annotator.study.status import study_status
-    from annotator.study.studies import find_study, list_studies
+    from annotator.study.progress.status import study_status
+    from annotator.study.records.studies import find_study, list_studies
     from annotator.workspace import Workspace
 
     workspace = Workspace()

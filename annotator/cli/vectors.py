@@ -41,8 +41,8 @@ def similar(
     """List the documents most like one document, or like a text."""
     if bool(key) == bool(text):
         raise click.UsageError("Give either --id or --text.")
-    from annotator.study.search import Query, search
-    from annotator.study.versions import release_number
+    from annotator.study.explore.search import Query, search
+    from annotator.study.records.versions import release_number
 
     query = Query(dict.fromkeys(aspects, 1.0), like=[key] if key else [], text=text)
     with progress() as report:
@@ -72,7 +72,7 @@ def rank(
     workspace: Workspace, study: Study, like: str, unlike: str, weights: str, out: Path, number: int | None
 ) -> None:
     """Write the whole corpus to OUT (CSV, TSV, JSON Lines or RIS), most like the examples first."""
-    from annotator.study.search import Query, write_ranking
+    from annotator.study.explore.search import Query, write_ranking
 
     try:
         mix = {name: float(weight) for name, weight in (item.split("=") for item in _items(weights))}
@@ -97,11 +97,11 @@ def encode(
 ) -> None:
     """Write OUT (.npz or .parquet): for each aspect, a vector for each row of FILE. Cosine compares them."""
     from annotator.corpus import read_texts
-    from annotator.study.vector_files import check_vector_file
+    from annotator.study.exchange.vector_files import check_vector_file
 
     check_vector_file(out)
     documents = read_texts(file, **columns)
-    from annotator.study.vectors import encode_to_file
+    from annotator.study.exchange.vector_export import encode_to_file
 
     with progress() as report:
         release = _release(workspace, study, number, report)
@@ -116,7 +116,7 @@ def encode(
 @joined
 def vectors(workspace: Workspace, study: Study, out: Path, number: int | None, join: bool) -> None:
     """Write OUT (.parquet or .npz): the id and the vectors of each of STUDY's own documents."""
-    from annotator.study.vectors import write_corpus_vectors
+    from annotator.study.exchange.vector_export import write_corpus_vectors
 
     with progress() as report:
         release = _release(workspace, study, number, report)
@@ -136,7 +136,7 @@ def export(
     """Make a release, and write each aspect's encoder to DIR/<aspect>/ for sentence-transformers."""
     if plain and join:
         raise click.UsageError("--join goes with the exact encoders, not with --plain.")
-    from annotator.study.exporting import export_plain, export_release
+    from annotator.study.exchange.exporting import export_plain, export_release
 
     with progress() as report:
         release = _release(workspace, study, number, report)
@@ -151,7 +151,7 @@ def export(
 @options.with_study
 def release(workspace: Workspace, study: Study) -> None:
     """Make a release of the live version, and print the model names under which the API serves it."""
-    from annotator.study.versions import aspects_of, model_name
+    from annotator.study.records.versions import aspects_of, model_name
 
     with progress() as report:
         made = _release(workspace, study, None, report)
@@ -159,8 +159,8 @@ def release(workspace: Workspace, study: Study) -> None:
 
 
 def _release(workspace: Workspace, study: Study, number: int | None, report: Report) -> Release:
-    from annotator.study.preparing import catch_up
-    from annotator.study.versions import find_release, make_release
+    from annotator.study.records.versions import find_release, make_release
+    from annotator.study.training.preparing import catch_up
 
     if number is not None:
         return find_release(workspace, study, number)
@@ -169,9 +169,9 @@ def _release(workspace: Workspace, study: Study, number: int | None, report: Rep
 
 
 def _searchable(workspace: Workspace, study: Study, number: int | None, report: Report) -> Version:
-    from annotator.study.caching import cache_corpus
-    from annotator.study.preparing import catch_up
-    from annotator.study.versions import find_release
+    from annotator.study.models.caching import cache_corpus
+    from annotator.study.records.versions import find_release
+    from annotator.study.training.preparing import catch_up
 
     version = (
         catch_up(workspace, study, report)

@@ -1,9 +1,9 @@
-"""What exports call their columns, in the spelling of `plain`."""
+"""What exports call their columns, in the spelling of `normalised`."""
 
 import re
 
 
-def plain(column: str) -> str:
+def normalised(column: str) -> str:
     """One spelling for `Review_Text`, `reviewText` and `review text`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[\W_]+", " ", column)
     return " ".join(words.casefold().split())

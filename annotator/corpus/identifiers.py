@@ -20,7 +20,7 @@ _RIS_PMID_FIELDS = (
 
 class IdentifierFinder:
     def __init__(self, columns: Iterable[str]) -> None:
-        spelled = {column: names.plain(column.rpartition(".")[2]) for column in columns}
+        spelled = {column: names.normalised(column.rpartition(".")[2]) for column in columns}
         self._doi_columns = [column for column, name in spelled.items() if name in names.DOI]
         self._pmid_columns = [column for column, name in spelled.items() if name in names.PMID]
         self._from_ris = "type_of_reference" in spelled

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from annotator.corpus import column_names as names
-from annotator.corpus.column_names import plain
+from annotator.corpus.column_names import normalised
 from annotator.corpus.table import Table, listed
 from trainer.errors import InputError
 
@@ -38,19 +38,19 @@ def _given(table: Table, name: str) -> str | None:
 
 def _named(table: Table, wanted: Sequence[str]) -> list[str]:
     """The columns with one of these names, best name first, that are not empty throughout."""
-    matches = [column for column in table.columns if plain(column) in wanted]
-    matches.sort(key=lambda column: wanted.index(plain(column)))
+    matches = [column for column in table.columns if normalised(column) in wanted]
+    matches.sort(key=lambda column: wanted.index(normalised(column)))
     return [column for column in matches if any(row.cells[column].strip() for row in table.rows)]
 
 
 def _guess_id(table: Table) -> str | None:
     if certain := _named(table, names.ID):
         return certain[0]
-    leading = [column for column in table.columns[:1] if plain(column).endswith(" id")]
+    leading = [column for column in table.columns[:1] if normalised(column).endswith(" id")]
     for column in _named(table, names.PMID + names.LIKELY_ID) + leading:
         values = [row.cells[column].strip() for row in table.rows]
         # A repeated PMID marks a duplicate record, not a column of something else.
-        if all(values) and (plain(column) in names.PMID or len(set(values)) == len(values)):
+        if all(values) and (normalised(column) in names.PMID or len(set(values)) == len(values)):
             return column
     return None
 
@@ -61,7 +61,7 @@ def _guess_text(table: Table, identity: str | None, title: str | None) -> tuple[
     candidates = _named(table, names.TEXT) or _text_candidates(table, others, title)
     if not candidates and title:
         return ()
-    empty_text = [column for column in others if plain(column) in names.TEXT]
+    empty_text = [column for column in others if normalised(column) in names.TEXT]
     if len(candidates := candidates or empty_text or others) != 1:
         raise InputError(
             f"it is not clear which column holds the text: {listed(candidates or table.columns)}. "

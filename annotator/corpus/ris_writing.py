@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotator.corpus import column_names as names
 from annotator.corpus.documents import SourceDocument
-from annotator.corpus.writing import written_whole
+from annotator.corpus.writing import atomic_text_write
 
 _TABULAR_NAMES = {
     "TI": names.TITLE,
@@ -26,7 +26,7 @@ _TABULAR_NAMES = {
 
 def write_ris(path: Path, documents: Iterable[SourceDocument]) -> None:
     """Fields that RIS has no tag for are kept as notes, `N1  - name: value`."""
-    with written_whole(path) as stream:
+    with atomic_text_write(path) as stream:
         for document in documents:
             for tag, value in _entries(document):
                 stream.write(f"{tag}  - {' '.join(value.split())}\r\n")
@@ -71,6 +71,8 @@ def _tag(column: str, from_ris: bool) -> str | None:
 
     if from_ris and re.fullmatch("(?!ER)[A-Z][A-Z0-9]", column):
         return column
-    name = names.plain(column)
+    name = names.normalised(column)
     tabular = [] if from_ris else [tag for tag, known in _TABULAR_NAMES.items() if name in known]
-    return next(iter(tabular + [tag for tag, known in COLUMNS.items() if names.plain(known) == name]), None)
+    return next(
+        iter(tabular + [tag for tag, known in COLUMNS.items() if names.normalised(known) == name]), None
+    )

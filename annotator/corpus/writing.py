@@ -22,7 +22,7 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, o
     if suffix not in _SEPARATORS and suffix not in _JSON_LINES:
         raise InputError(f"{path.name}: end the name with .csv, .tsv or .jsonl to choose a format.")
     count = 0
-    with written_whole(path) as stream:
+    with atomic_text_write(path) as stream:
         if suffix in _SEPARATORS:
             writer = csv.writer(stream, delimiter=_SEPARATORS[suffix])
             writer.writerow(map(escape_formula, columns))
@@ -37,7 +37,7 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, o
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[TextIO]:
+def atomic_text_write(path: Path) -> Iterator[TextIO]:
     """A stream whose content replaces `path` only if the block ends without an error."""
     draft = path.with_name(f".{uuid4().hex}.part")
     with naming_file(path):

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
+from annotator.installation.health import label_studio_part, report_health
 from annotator.labelstudio.client import Client, Gone
-from annotator.labelstudio.connections import Connection
+from annotator.labelstudio.connection import Connection
 from annotator.labelstudio.projects import arrange_projects, delete_orphaned_projects, is_ours
 from annotator.labelstudio.queue import forget_deleted_tasks, retire_stale, supply
 from annotator.labelstudio.sync import record_tasks, sync
+from annotator.store.enums import ProjectState
 from annotator.store.operations import Project
 from annotator.store.studies import Study
-from annotator.study.health import label_studio_part, report_health
-from annotator.study.screens import Stream
+from annotator.study.records.screens import Stream
 from annotator.workspace import Workspace
 
 BUSY_SECONDS = 120
@@ -66,7 +67,7 @@ class Bridge:
                 self._collect(study, project, stream)
             except Gone:
                 is_ours(self.workspace, self.client, project)
-        return [(project, stream) for project, stream in projects if project.state != "lost"]
+        return [(project, stream) for project, stream in projects if project.state != ProjectState.LOST]
 
     def deliver(self, study: Study, projects: Projects, learned: Collection[int]) -> None:
         """`learned` are the ids of the aspects whose heads have changed since the last delivery."""

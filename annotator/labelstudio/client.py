@@ -13,7 +13,7 @@ import httpx
 from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
 
-from annotator.labelstudio.connections import Connection
+from annotator.labelstudio.connection import Connection
 from trainer.errors import ServiceError
 
 PAGE = 200

@@ -5,9 +5,10 @@ from urllib.parse import quote
 
 from sqlalchemy import select
 
+from annotator.installation.health import health_of, label_studio_part
+from annotator.store.enums import ProjectState
 from annotator.store.operations import Project
 from annotator.store.studies import Study
-from annotator.study.health import health_of, label_studio_part
 from annotator.workspace import Workspace
 
 
@@ -28,7 +29,7 @@ def annotator_links(workspace: Workspace, study: Study) -> list[Links]:
     names: dict[int | None, str] = {aspect.id: aspect.name for aspect in study.aspects}
     base, links = health.details["url"], []
     active = select(Project).filter_by(
-        study_id=study.id, label_studio_id=study.label_studio_id, state="active"
+        study_id=study.id, label_studio_id=study.label_studio_id, state=ProjectState.ACTIVE
     )
     with workspace.read() as session:
         for project in session.scalars(active.order_by(Project.aspect_id)):

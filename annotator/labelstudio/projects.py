@@ -7,10 +7,11 @@ from sqlalchemy import delete, select, update
 
 from annotator.labelstudio.client import Client, Gone
 from annotator.labelstudio.tasks import instruction, labeling_config
+from annotator.store.enums import OfferState, ProjectState
 from annotator.store.files import new_name
 from annotator.store.operations import Offer, Project
 from annotator.store.studies import Study
-from annotator.study.screens import Stream, streams
+from annotator.study.records.screens import Stream, streams
 from annotator.workspace import Workspace
 
 
@@ -20,21 +21,31 @@ def arrange_projects(
     """Every project that may hold answers, each with the stream that it is asking now, if any."""
     here = client.connection.id
     wanted = {_shape(study, stream): stream for stream in streams(study) if study.label_studio_id == here}
-    living = select(Project).filter_by(study_id=study.id, label_studio_id=here).where(Project.state != "lost")
+    living = (
+        select(Project)
+        .filter_by(study_id=study.id, label_studio_id=here)
+        .where(Project.state != ProjectState.LOST)
+    )
     with workspace.read() as session:
         projects = list(session.scalars(living))
     for shape in [shape for shape in wanted if shape not in {project.shape for project in projects}]:
         projects.append(_create(workspace, client, study, wanted[shape], shape))
     for project in projects:
         stream = wanted.get(project.shape)
-        state, text = ("active", instruction(stream)) if stream else ("closed", project.instruction)
+        state, text = (
+            (ProjectState.ACTIVE, instruction(stream))
+            if stream
+            else (ProjectState.CLOSED, project.instruction)
+        )
         if (project.state, project.instruction) != (state, text) and is_ours(workspace, client, project):
             client.set_instruction(project.remote_id, text)
             with workspace.write(study) as session:
                 session.execute(
                     update(Project).filter_by(id=project.id).values(state=state, instruction=text)
                 )
-    return [(project, wanted.get(project.shape)) for project in projects if project.state != "lost"]
+    return [
+        (project, wanted.get(project.shape)) for project in projects if project.state != ProjectState.LOST
+    ]
 
 
 def delete_orphaned_projects(workspace: Workspace, client: Client) -> None:
@@ -57,11 +68,11 @@ def is_ours(workspace: Workspace, client: Client, project: Project) -> bool:
             return True
     client.invitation_path()  # It raises if the 404 came from something other than Label Studio.
     client.forget()
-    project.state = "lost"
+    project.state = ProjectState.LOST
     with workspace.write() as session:
-        session.execute(update(Project).filter_by(id=project.id).values(state="lost"))
-        unanswered = update(Offer).filter_by(project_id=project.id).where(Offer.state != "answered")
-        session.execute(unanswered.values(state="retired"))
+        session.execute(update(Project).filter_by(id=project.id).values(state=ProjectState.LOST))
+        unanswered = update(Offer).filter_by(project_id=project.id).where(Offer.state != OfferState.ANSWERED)
+        session.execute(unanswered.values(state=OfferState.RETIRED))
     return False
 
 

@@ -6,12 +6,13 @@ from datetime import datetime
 from sqlalchemy import select, update
 
 from annotator.labelstudio.client import Client, Task
+from annotator.store.enums import OfferState
 from annotator.store.ledger import Question
 from annotator.store.operations import Offer, Project
 from annotator.store.studies import Study
-from annotator.study.held_changes import record_or_hold
-from annotator.study.recording import Reply
-from annotator.study.screens import read_choices
+from annotator.study.records.held_changes import record_or_hold
+from annotator.study.records.recording import Reply
+from annotator.study.records.screens import read_choices
 from annotator.workspace import Workspace
 
 UNKNOWN_EDITOR = "Someone unknown"
@@ -43,7 +44,7 @@ def record_tasks(workspace: Workspace, study: Study, project: Project, tasks: li
                 offer.task_id = offer.task_id or task.id
                 replies |= {(reply.question.id, reply.annotator): reply for reply in _replies(offer, task)}
                 if task.annotations:
-                    offer.state = "answered"
+                    offer.state = OfferState.ANSWERED
         return record_or_hold(session, study, list(replies.values()))
 
 

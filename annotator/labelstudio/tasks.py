@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader
 
 from annotator.store.ledger import Screen
 from annotator.store.studies import Document
-from annotator.study.screens import Stream
+from annotator.study.records.screens import Stream
 
 HOTKEYS = ["123", "qwe", "asd", "zxc", "456", "rty"]
 _templates = Environment(
@@ -28,7 +28,7 @@ def task_data(
     screen: Screen, stream: Stream, documents: Mapping[int, Document], highlight: bool
 ) -> dict[str, str]:
     """Annotators can read all of it, so it says nothing of what the screen is for."""
-    names = ["anchor", *(["left", "right"] if stream.candidates == 2 else ["c0", "c1", "c2", "c3"])]
+    names = ["anchor", "left", "right"]
     marks = screen.shown["highlights"] or [[]] * len(names)
     data = {"screen": screen.questions[0].key}
     for name, document_id, spans in zip(names, screen.shown["documents"], marks, strict=True):

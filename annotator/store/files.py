@@ -10,7 +10,7 @@ from uuid import uuid4
 from filelock import FileLock
 
 from trainer.errors import ServiceError
-from trainer.files import whole
+from trainer.files import atomic_write
 
 RESERVED_BYTES = 200 * 10**6
 
@@ -32,7 +32,7 @@ class StudyFiles:
     def head(self, name: str) -> Path:
         return self.root / "heads" / name
 
-    def workshop(self, encoder: str, parent_trunk: str) -> Path:
+    def checkpoint_folder(self, encoder: str, parent_trunk: str) -> Path:
         return self.root / "workshops" / f"{encoder}-{parent_trunk}"
 
     def plain(self, release: int) -> Path:
@@ -49,14 +49,14 @@ class StudyFiles:
 
 @contextmanager
 def stored(target: Path) -> Iterator[Path]:
-    """As `whole`, for what can be made again. It leaves the last of the disk to the ledger."""
+    """As `atomic_write`, for what can be made again. It leaves the last of the disk to the ledger."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if shutil.disk_usage(target.parent).free < RESERVED_BYTES:
         raise ServiceError(
             f"The disk is nearly full: its last {RESERVED_BYTES / 1e6:.0f} MB are kept for judgments. "
             "The live version stays as it is until you make room."
         )
-    with whole(target) as draft:
+    with atomic_write(target) as draft:
         yield draft
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
+from annotator.store.enums import Layout, Purpose, Source
 
 
 class Screen(Base):
@@ -14,8 +15,7 @@ class Screen(Base):
 
     id: Mapped[Id]
     study_id: Mapped[int] = belongs_to("studies")
-    # "triplet", "all-aspects" or "best-worst".
-    layout: Mapped[str]
+    layout: Mapped[Layout]
     # {"documents": ids, the anchor first; "highlights": character spans for each, if any}
     shown: Mapped[dict[str, Any]]
     # The number of the version that proposed it; None for a random draw or an import.
@@ -40,8 +40,7 @@ class Question(Base):
     anchor_id: Mapped[int] = belongs_to("documents")
     left_id: Mapped[int] = belongs_to("documents")
     right_id: Mapped[int] = belongs_to("documents")
-    # "chosen", "random", "check", "repeat", "imported" or "derived". Annotators never see it.
-    purpose: Mapped[str]
+    purpose: Mapped[Purpose]
 
     screen: Mapped[Screen] = relationship(back_populates="questions")
 
@@ -62,8 +61,7 @@ class Judgment(Base):
     annotator_id: Mapped[int] = belongs_to("annotators")
     revision: Mapped[int]
     answer: Mapped[str | None]
-    # "label-studio", "api", "file", "simulation" or "derived".
-    source: Mapped[str]
+    source: Mapped[Source]
     # Who made this change, where that is not the annotator.
     changed_by: Mapped[str | None]
     seconds: Mapped[float | None]

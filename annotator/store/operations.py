@@ -7,6 +7,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
+from annotator.store.enums import Channel, JobKind, JobState, OfferState, ProjectState, TokenRole
 from annotator.store.ledger import Screen
 
 
@@ -24,10 +25,8 @@ class Offer(Base):
     study_id: Mapped[int] = belongs_to("studies", index=False)
     # None where the screen covers all aspects.
     aspect_id: Mapped[int | None] = belongs_to("aspects", index=False)
-    # "label-studio", "api" or "file".
-    channel: Mapped[str]
-    # "open", "answered", "stale" (to be retired in Label Studio) or "retired".
-    state: Mapped[str] = mapped_column(default="open")
+    channel: Mapped[Channel]
+    state: Mapped[OfferState] = mapped_column(default=OfferState.OPEN)
     # Higher goes first.
     batch: Mapped[int]
     holder_id: Mapped[int | None] = belongs_to("annotators", index=False)
@@ -86,8 +85,7 @@ class Project(Base):
     # The layout and aspects that its labeling config shows; a change needs a new project.
     shape: Mapped[str]
     instruction: Mapped[str]
-    # "active", "closed" (no new tasks, but still polled) or "lost".
-    state: Mapped[str] = mapped_column(default="active")
+    state: Mapped[ProjectState] = mapped_column(default=ProjectState.ACTIVE)
     # The latest `updated_at` seen there, by Label Studio's clock.
     polled_through: Mapped[datetime | None]
 
@@ -98,12 +96,11 @@ class Job(Base):
 
     id: Mapped[Id]
     study_id: Mapped[int] = belongs_to("studies")
-    kind: Mapped[str]
+    kind: Mapped[JobKind]
     options: Mapped[dict[str, Any]]
     # Kind and options until it starts, then None: equal requests share one waiting job.
     waiting_as: Mapped[str | None]
-    # "queued", "running", "done", "failed" or "cancelled".
-    state: Mapped[str] = mapped_column(default="queued", index=True)
+    state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
     # Each start raises it, so that a worker presumed dead cannot report on its successor's run.
     attempt: Mapped[int] = mapped_column(default=0)
     cancel_requested: Mapped[bool] = mapped_column(default=False)
@@ -135,8 +132,7 @@ class Token(Base):
 
     id: Mapped[Id]
     digest: Mapped[str] = mapped_column(unique=True)
-    # "annotator", "admin", or "embeddings", which only gets vectors.
-    role: Mapped[str]
+    role: Mapped[TokenRole]
     annotator_id: Mapped[int | None] = belongs_to("annotators")
     created_at: Mapped[Created]
 

@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
+from annotator.store.enums import DocumentRole, ScreenKind
 
 
 class Study(Base):
@@ -17,7 +18,7 @@ class Study(Base):
     folder: Mapped[str] = mapped_column(unique=True)
     backbone: Mapped[str]
     seed: Mapped[int]
-    screen: Mapped[str]
+    screen: Mapped[ScreenKind]
     highlight: Mapped[bool] = mapped_column(default=False)
     archived: Mapped[bool] = mapped_column(default=False)
     # The number of the live version; while `pinned`, no other takes its place.
@@ -89,9 +90,7 @@ class Document(Base):
     fields: Mapped[dict[str, Any]]
     # Space-separated `doi:…` and `pmid:…`.
     identifiers: Mapped[str]
-    # "pool" to learn from, "check" to measure on, "rest" of a large corpus, or "removed". A "summary"
-    # of a document's aspect is learned from, but never shown.
-    role: Mapped[str]
+    role: Mapped[DocumentRole]
 
 
 class Annotator(Base):

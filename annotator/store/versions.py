@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
+from annotator.store.enums import VersionKind
 
 
 class TrunkRecord(Base):
@@ -18,7 +19,7 @@ class TrunkRecord(Base):
     encoder: Mapped[str]
     # How many pool documents it was fitted on.
     documents: Mapped[int]
-    # How many judgments it was trained on, for each aspect id and in all; none for a stock trunk.
+    # How many judgments it was trained on, for each aspect id and in all; none for a pretrained trunk.
     trained_on: Mapped[dict[str, Any]] = mapped_column(default=dict)
     judgments: Mapped[int] = mapped_column(default=0)
     # The job that trained it, which must not train another if it is restarted.
@@ -36,8 +37,7 @@ class Version(Base):
     study_id: Mapped[int] = belongs_to("studies", index=False)
     number: Mapped[int]
     trunk_id: Mapped[int] = belongs_to("trunks")
-    # "first", "fast" or "deep": what made it.
-    kind: Mapped[str]
+    kind: Mapped[VersionKind]
     # For each aspect id, the fields of a `HeadRecord`.
     heads: Mapped[dict[str, Any]]
     note: Mapped[str] = mapped_column(default="")

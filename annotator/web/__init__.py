@@ -8,7 +8,7 @@ from flask_wtf import CSRFProtect
 
 import templates
 from annotator.credentials import generated_secret
-from annotator.study.access import set_admin_password
+from annotator.installation.access import set_admin_password
 from annotator.web import (
     annotators,
     api,

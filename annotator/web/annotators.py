@@ -5,15 +5,15 @@ from functools import partial
 from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.installation.uploads import store_upload
 from annotator.store.studies import Study
-from annotator.study.annotators import set_excluded
-from annotator.study.held_changes import decide
-from annotator.study.judgment_export import export_judgments
-from annotator.study.judgment_files import import_judgments
-from annotator.study.landing import invited_name, landing_token, revoke_landing_links
-from annotator.study.recent_status import recent_status
-from annotator.study.review import disagreements, latest_judgments
-from annotator.study.uploads import store_upload
+from annotator.study.exchange.judgment_export import export_judgments
+from annotator.study.exchange.judgment_import import import_judgments
+from annotator.study.explore.review import disagreements, latest_judgments
+from annotator.study.progress.landing import invited_name, landing_token, revoke_landing_links
+from annotator.study.progress.recent_status import recent_status
+from annotator.study.records.annotators import set_excluded
+from annotator.study.records.held_changes import decide
 from annotator.web.context import chosen_aspect, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download, send_triplets, sent_files

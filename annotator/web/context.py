@@ -4,9 +4,9 @@ from flask import current_app, request
 
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
-from annotator.study.history import kept_versions
-from annotator.study.studies import find_aspect, find_study
-from annotator.study.versions import require_live_version
+from annotator.study.records.history import kept_versions
+from annotator.study.records.studies import find_aspect, find_study
+from annotator.study.records.versions import require_live_version
 from annotator.workspace import Workspace
 
 PAGE_SIZE = 20

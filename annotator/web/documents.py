@@ -3,8 +3,8 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator.study.browsing import browse
-from annotator.study.documents import count_documents, find_documents, remove_document
+from annotator.study.records.browsing import browse
+from annotator.study.records.documents import count_documents, find_documents, remove_document
 from annotator.web.context import page_span, study_named, workspace
 
 blueprint = Blueprint("documents", __name__, url_prefix="/studies/<name>")

@@ -8,11 +8,11 @@ from pathlib import Path
 from flask import Response, request, send_file
 from flask_login import current_user
 
+from annotator.installation.uploads import SentFile
 from annotator.store.studies import Aspect, Study
-from annotator.study.backups import back_up
-from annotator.study.history import RELEASE_FILES, packed_file
-from annotator.study.judgment_export import export_triplets
-from annotator.study.uploads import SentFile
+from annotator.study.exchange.backups import back_up
+from annotator.study.exchange.judgment_export import export_triplets
+from annotator.study.exchange.release_files import RELEASE_FILES, packed_file
 from annotator.web.context import workspace
 
 MOST_UPLOAD_BYTES = 10**9

@@ -8,13 +8,13 @@ from flask import Blueprint, Response, render_template, request
 
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
-from annotator.study.clusters import clustering_of, write_clusters
-from annotator.study.cross_aspect import cross_aspect
-from annotator.study.documents import count_documents
-from annotator.study.highlighting import highlighted_sample, top_words
-from annotator.study.maps import map_of
-from annotator.study.review import disagreements
-from annotator.study.samples import Placed, placed_sample
+from annotator.study.explore.clusters import clustering_of, write_clusters
+from annotator.study.explore.cross_aspect import cross_aspect
+from annotator.study.explore.highlighting import highlighted_sample, top_words
+from annotator.study.explore.maps import map_of
+from annotator.study.explore.review import disagreements
+from annotator.study.explore.samples import EmbeddedSample, embedded_sample
+from annotator.study.records.documents import count_documents
 from annotator.web.context import chosen_aspect, chosen_version, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download
@@ -26,7 +26,7 @@ blueprint = Blueprint("insight", __name__, url_prefix="/studies/<name>")
 def clusters(name: str) -> str:
     count = request.args.get("count", type=int)
     return _sample_page(
-        "clusters", name, lambda placed, *_: {"clusters": clustering_of(placed, count).clusters}
+        "clusters", name, lambda embedded, *_: {"clusters": clustering_of(embedded, count).clusters}
     )
 
 
@@ -40,9 +40,9 @@ def clusters_file(name: str) -> Response:
 
 @blueprint.get("/highlights")
 def highlights(name: str) -> str:
-    def show(placed: Placed, study: Study, version: Version, aspect: Aspect) -> dict[str, Any]:
+    def show(embedded: EmbeddedSample, study: Study, version: Version, aspect: Aspect) -> dict[str, Any]:
         texts = highlighted_sample(workspace(), study, version, aspect, *page_span())
-        return {"words": top_words(placed), "highlighted": texts}
+        return {"words": top_words(embedded), "highlighted": texts}
 
     return _sample_page("highlights", name, show)
 
@@ -50,7 +50,7 @@ def highlights(name: str) -> str:
 @blueprint.get("/map")
 def document_map(name: str) -> str:
     column = request.args.get("column") or None
-    return _sample_page("map", name, lambda placed, *_: {"map": map_of(placed, column)})
+    return _sample_page("map", name, lambda embedded, *_: {"map": map_of(embedded, column)})
 
 
 @blueprint.get("/cross-aspect")
@@ -70,7 +70,7 @@ def disputed(name: str) -> str:
 
 
 def _sample_page(
-    page: str, name: str, show: Callable[[Placed, Study, Version, Aspect], dict[str, Any]]
+    page: str, name: str, show: Callable[[EmbeddedSample, Study, Version, Aspect], dict[str, Any]]
 ) -> str:
     """A page on one aspect's view of the sample. `show` gives what its template needs besides."""
     study = study_named(name)
@@ -79,7 +79,7 @@ def _sample_page(
     if study.live_version:
         with shown_on_page(), workspace().read() as session:
             version = chosen_version(study)
-            placed = placed_sample(workspace(), study, version, aspect)
-            found = {"version": version, "sample": placed.sample, "total": count_documents(session, study)}
-            found |= show(placed, study, version, aspect)
+            embedded = embedded_sample(workspace(), study, version, aspect)
+            found = {"version": version, "sample": embedded.sample, "total": count_documents(session, study)}
+            found |= show(embedded, study, version, aspect)
     return render_template(f"study/{page}.html", study=study, aspect=aspect, **found)

@@ -3,8 +3,8 @@
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
-from annotator.study.job_requests import retry_job
-from annotator.study.jobs import cancel_job, find_job, recent_jobs
+from annotator.installation.job_requests import retry_job
+from annotator.installation.jobs import cancel_job, find_job, recent_jobs
 from annotator.web.context import study_named, workspace
 from annotator.web.returning import back
 

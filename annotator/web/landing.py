@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from annotator.labelstudio.links import annotator_links
-from annotator.study.landing import open_landing
+from annotator.study.progress.landing import open_landing
 from annotator.web.context import workspace
 from annotator.web.sign_in import public
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from flask import Flask, request, url_for
 
+from annotator.installation.health import learning_problem, problems
 from annotator.store.columns import now
-from annotator.study.health import learning_problem, problems
 from annotator.web.charts import curve_chart
 from annotator.web.context import PAGE_SIZE, page_start, workspace
 

@@ -7,10 +7,10 @@ from flask import Blueprint, Response, render_template, request
 
 from annotator.store.studies import Study
 from annotator.store.versions import Version
-from annotator.study.documents import find_documents
-from annotator.study.index import index_of
-from annotator.study.search import Query, neighbours, search, write_ranking
-from annotator.study.versions import head_records
+from annotator.study.explore.search import Query, neighbours, search, write_ranking
+from annotator.study.models.index import index_of
+from annotator.study.records.documents import find_documents
+from annotator.study.records.versions import head_records
 from annotator.web.context import chosen_version, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download

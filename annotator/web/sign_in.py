@@ -10,8 +10,8 @@ from flask_limiter.util import get_remote_address
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 from werkzeug.urls import iri_to_uri
 
+from annotator.installation.access import admin_with
 from annotator.store.operations import Admin
-from annotator.study.access import admin_with
 from annotator.web.context import workspace
 from annotator.web.returning import own_page
 

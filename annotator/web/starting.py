@@ -7,9 +7,15 @@ from flask.typing import ResponseReturnValue
 
 from annotator.corpus import write_rows
 from annotator.corpus.layout import NO_COLUMN
-from annotator.study.documents import add_documents
-from annotator.study.studies import MOST_ASPECTS, NewAspect, create_study
-from annotator.study.uploads import Columns, find_upload, preview, sample_corpus, store_corpus_upload
+from annotator.installation.uploads import (
+    ColumnChoice,
+    find_upload,
+    preview,
+    sample_corpus,
+    store_corpus_upload,
+)
+from annotator.study.records.documents import add_documents
+from annotator.study.records.studies import MOST_ASPECTS, NewAspect, create_study
 from annotator.web.aspects import tried_description, typed_aspects
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
@@ -80,6 +86,6 @@ def try_out(key: str) -> str:
     return tried_description(sample)
 
 
-def _columns() -> Columns:
+def _columns() -> ColumnChoice:
     query = request.args
-    return Columns(tuple(query.getlist("text")), query.get("id") or None, query.get("title") or None)
+    return ColumnChoice(tuple(query.getlist("text")), query.get("id") or None, query.get("title") or None)

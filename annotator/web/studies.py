@@ -3,16 +3,16 @@
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator.labelstudio.connections import connect_study, disconnect_study, own_label_studio
+from annotator.installation.jobs import recent_jobs
+from annotator.installation.uploads import store_upload
+from annotator.labelstudio.connecting import connect_study, disconnect_study, own_label_studio
 from annotator.labelstudio.links import annotator_links
-from annotator.study.backups import restore
-from annotator.study.history import kept_releases
-from annotator.study.jobs import recent_jobs
-from annotator.study.recent_status import recent_status
-from annotator.study.screens import SCREENS
-from annotator.study.status import learning_curve
-from annotator.study.studies import archive_study, delete_study, list_studies, set_screen
-from annotator.study.uploads import store_upload
+from annotator.study.exchange.backups import restore
+from annotator.study.exchange.release_files import kept_releases
+from annotator.study.progress.recent_status import recent_status
+from annotator.study.progress.status import learning_curve
+from annotator.study.records.screens import SCREENS
+from annotator.study.records.studies import archive_study, delete_study, list_studies, set_screen
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import send_backup, sent_files

@@ -3,18 +3,13 @@
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from annotator.study.comparison import compare_versions
-from annotator.study.history import RELEASE_FILES, kept_releases, kept_versions
-from annotator.study.job_requests import request_export, request_retrain
-from annotator.study.jobs import recent_jobs
-from annotator.study.schedule import deep_minutes
-from annotator.study.versions import (
-    KEPT_AGE,
-    KEPT_TRUNKS,
-    KEPT_VERSIONS,
-    lift_rollback,
-    roll_back,
-)
+from annotator.installation.job_requests import request_export, request_retrain
+from annotator.installation.jobs import recent_jobs
+from annotator.study.exchange.release_files import RELEASE_FILES, kept_releases
+from annotator.study.explore.comparison import compare_versions
+from annotator.study.records.history import kept_versions
+from annotator.study.records.versions import KEPT_AGE, KEPT_TRUNKS, KEPT_VERSIONS, lift_rollback, roll_back
+from annotator.study.training.schedule import deep_minutes
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import RELEASE_FILE_ROUTE, send_release_file

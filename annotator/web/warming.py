@@ -5,11 +5,11 @@ import threading
 from contextlib import suppress
 
 from annotator.store.studies import Study
-from annotator.study.clusters import clustering_of
-from annotator.study.index import index_of
-from annotator.study.samples import placed_sample
-from annotator.study.studies import list_studies
-from annotator.study.versions import aspects_of, require_live_version
+from annotator.study.explore.clusters import clustering_of
+from annotator.study.explore.samples import embedded_sample
+from annotator.study.models.index import index_of
+from annotator.study.records.studies import list_studies
+from annotator.study.records.versions import aspects_of, require_live_version
 from annotator.workspace import Workspace
 from trainer.errors import AspectwiseError
 
@@ -27,4 +27,4 @@ def _load(workspace: Workspace, study: Study) -> None:
         version = require_live_version(workspace, study)
         index_of(workspace, study, version.trunk)
         for aspect in aspects_of(study, version):
-            clustering_of(placed_sample(workspace, study, version, aspect), None)
+            clustering_of(embedded_sample(workspace, study, version, aspect), None)

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from annotator.corpus import read_corpus
 from annotator.store.studies import Study
-from annotator.study.deriving import derive_from_summaries
-from annotator.study.documents import add_documents
-from annotator.study.studies import NewAspect, add_aspect
-from annotator.study.vectors import with_joined
+from annotator.study.exchange.deriving import derive_from_summaries
+from annotator.study.models.vectors import with_joined
+from annotator.study.records.documents import add_documents
+from annotator.study.records.studies import NewAspect, add_aspect
 from annotator.workspace import Workspace
-from benchmarks.corpora import load_trial
+from benchmarks.corpora import load_split
 from benchmarks.paper_suite.task import Task
 from trainer.evaluation.retrieval import cross_auc
 
@@ -26,7 +26,7 @@ ABSTRACTS = 400
 
 
 def cohen_task(data: Path) -> Task:
-    trial, pico = load_trial(data, "cohen"), read_corpus(data / "pico.jsonl.gz", ["text"], "id")
+    split, pico = load_split(data, "cohen"), read_corpus(data / "pico.jsonl.gz", ["text"], "id")
     held_out = {document.id for document in read_corpus(data / "cohen.jsonl.gz", ["text"], "id").documents}
     foreign = [document for document in pico.documents if document.id.removeprefix("pmid-") not in held_out]
 
@@ -40,11 +40,11 @@ def cohen_task(data: Path) -> Task:
         derive_from_summaries(workspace, study, {name: f"summaries.{name}" for name in ASPECTS}, count)
 
     def score(vectors: dict[str, NDArray]) -> dict:
-        return {"auc": cross_auc(with_joined(vectors), {"review": trial.unseen_classes("review")})}
+        return {"auc": cross_auc(with_joined(vectors), {"review": split.unseen_classes("review")})}
 
     def unlabelled() -> list[str]:
-        return [document.full_text for document in [*foreign, *trial.corpus.documents]]
+        return [document.full_text for document in [*foreign, *split.corpus.documents]]
 
     return Task(
-        "cohen", trial, list(ASPECTS), (0, 2 * ABSTRACTS), teach, trial.unseen, score, unlabelled, add_pico
+        "cohen", split, list(ASPECTS), (0, 2 * ABSTRACTS), teach, split.unseen, score, unlabelled, add_pico
     )

@@ -15,9 +15,9 @@ from sklearn.metrics import average_precision_score, ndcg_score
 
 from annotator.corpus import read_corpus, read_table, read_texts, write_rows
 from annotator.store.studies import Study
-from annotator.study.judgment_files import import_judgments
-from annotator.study.studies import NewAspect
-from annotator.study.trials import trial_of
+from annotator.study.evaluation.splits import labelled_split
+from annotator.study.exchange.judgment_import import import_judgments
+from annotator.study.records.studies import NewAspect
 from annotator.workspace import Workspace
 from benchmarks.paper_suite.task import Task
 
@@ -34,13 +34,13 @@ def csfcube_task(data: Path, fold: int) -> Task:
     path = data / "csfcube.jsonl.gz"
     corpus = read_corpus(path, ["text"], "id")
     texts = {document.id: document.full_text for document in read_texts(path, ["text"], "id")}
-    trial = trial_of(corpus, corpus.documents, [], [])
-    trial = replace(trial, aspects=[NewAspect(*item) for item in ASPECTS.items()])
+    split = labelled_split(corpus, corpus.documents, [], [])
+    split = replace(split, aspects=[NewAspect(*item) for item in ASPECTS.items()])
     grades: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for row in read_table(data / "csfcube_judgments.jsonl.gz").rows:
         grades[row.cells["query"], row.cells["aspect"]][row.cells["candidate"]] = int(row.cells["grade"])
     folds = json.loads((data / "csfcube_folds.json").read_text())["all"]
-    taught, tested = (
+    trainable, tested = (
         [tuple(name.split("_")) for name in folds[f"fold{fold}_{use}"]] for use in ("dev", "test")
     )
     scored = list(dict.fromkeys(key for query in tested for key in (query[0], *grades[query])))
@@ -49,12 +49,12 @@ def csfcube_task(data: Path, fold: int) -> Task:
     def teach(workspace: Workspace, study: Study, count: int) -> None:
         """Each query gives equally many pairs of candidates with different grades."""
         rng, judgments = random.Random(0), []
-        for anchor, aspect in taught:
+        for anchor, aspect in trainable:
             graded = {key: grade for key, grade in grades[anchor, aspect].items() if anchor != key in stored}
             pairs = [
                 (left, right) for left, right in permutations(graded, 2) if graded[left] != graded[right]
             ]
-            share = count // sum(query[1] == aspect for query in taught)
+            share = count // sum(query[1] == aspect for query in trainable)
             for left, right in rng.sample(pairs, min(share, len(pairs))):
                 answer = "left" if graded[left] > graded[right] else "right"
                 judgments.append(
@@ -76,5 +76,5 @@ def csfcube_task(data: Path, fold: int) -> Task:
 
     every = [texts[key] for key in scored]
     return Task(
-        "csfcube", trial, list(ASPECTS), (0, TRIPLETS), teach, every, score, lambda: list(texts.values())
+        "csfcube", split, list(ASPECTS), (0, TRIPLETS), teach, every, score, lambda: list(texts.values())
     )

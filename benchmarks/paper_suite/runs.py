@@ -9,21 +9,21 @@ from pathlib import Path
 
 from annotator.settings import Settings
 from annotator.store.studies import Study
-from annotator.study.caching import cache_pool, cached_features
-from annotator.study.exams import set_exam
-from annotator.study.learning import refit
-from annotator.study.models import head_of
-from annotator.study.retraining import retrain
-from annotator.study.simulation import STUDY, prepare_simulation
-from annotator.study.studies import create_study, find_aspect, find_study
-from annotator.study.versions import require_live_version
+from annotator.study.evaluation.evaluation_sets import make_evaluation_set
+from annotator.study.evaluation.simulation import STUDY, prepare_simulation
+from annotator.study.models.caching import cache_pool, cached_features
+from annotator.study.models.loading import head_of
+from annotator.study.records.studies import create_study, find_aspect, find_study
+from annotator.study.records.versions import require_live_version
+from annotator.study.training.refitting import refit
+from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
 from benchmarks.paper_suite.task import Task
 from benchmarks.peer_suite import BACKBONES
 from benchmarks.results import RESULTS
 from trainer.baselines import fit_baseline
 from trainer.encoders.word_vectors import train_word2vec
-from trainer.files import whole
+from trainer.files import atomic_write
 
 
 def run_baseline(task: Task, name: str) -> dict:
@@ -31,9 +31,9 @@ def run_baseline(task: Task, name: str) -> dict:
         task.teach(workspace, study, task.counts[-1])
         workspace.settings.word_vectors = _word_vectors(task)
         aspects = [find_aspect(study, name) for name in task.aspects]
-        lesson = set_exam(workspace, study, aspects, {}).lesson(workspace, study)
+        training_data = make_evaluation_set(workspace, study, aspects, {}).training_data(workspace, study)
     start = time.process_time()
-    vectors = fit_baseline(name, lesson)(task.scored)
+    vectors = fit_baseline(name, training_data)(task.scored)
     seconds = time.process_time() - start
     return task.score(vectors) | {"seconds": seconds}
 
@@ -77,7 +77,7 @@ def _study(task: Task, prepared: Path | None) -> Iterator[tuple[Workspace, Study
             shutil.copytree(prepared, scratch, dirs_exist_ok=True)
         workspace = Workspace(Settings(home=Path(scratch), database_url=""))
         if not prepared:
-            create_study(workspace, STUDY, task.trial.corpus, task.trial.aspects, seed=0)
+            create_study(workspace, STUDY, task.split.corpus, task.split.aspects, seed=0)
         task.extend(workspace, find_study(workspace, STUDY))
         yield workspace, find_study(workspace, STUDY)
         workspace.engine.dispose()
@@ -86,14 +86,14 @@ def _study(task: Task, prepared: Path | None) -> Iterator[tuple[Workspace, Study
 def _prepared(task: Task) -> Path:
     home = RESULTS / f"home-{task.corpus}-e5"
     if not home.exists():
-        with whole(home) as draft:
-            prepare_simulation(task.trial, draft, BACKBONES["e5"])
+        with atomic_write(home) as draft:
+            prepare_simulation(task.split, draft, BACKBONES["e5"])
     return home
 
 
 def _word_vectors(task: Task) -> Path:
     path = RESULTS / f"words-{task.corpus}.bin"
     if not path.exists():
-        with whole(path) as draft:
+        with atomic_write(path) as draft:
             train_word2vec(task.unlabelled(), seed=0).save_word2vec_format(str(draft), binary=True)
     return path

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from numpy.typing import NDArray
 
 from annotator.store.studies import Study
-from annotator.study.trials import Trial
+from annotator.study.evaluation.splits import LabelledSplit
 from annotator.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Task:
     corpus: str
-    trial: Trial
+    split: LabelledSplit
     """The study to start from, and the unseen texts."""
     aspects: Sequence[str]
     counts: Sequence[int]

@@ -12,9 +12,9 @@ from subprocess import PIPE
 import numpy as np
 
 from annotator.corpus import write_rows
+from benchmarks.rig.servers import environment
 from benchmarks.speed.memory import Peak
 from benchmarks.speed.studies import ASPECTS, STUDY, backbone_for, home_of, write_corpus
-from tests.system.servers import environment
 from trainer.supervision.simulated import SimulatedAnnotator
 
 

@@ -1,4 +1,4 @@
-"""Our encoding beside stock `SentenceTransformer.encode`, on CSFCube, which nothing was tuned on."""
+"""Our encoding beside unchanged `SentenceTransformer.encode`, on CSFCube, which nothing was tuned on."""
 
 import subprocess
 import sys
@@ -13,21 +13,20 @@ from sentence_transformers import SentenceTransformer
 
 from annotator.corpus import read_corpus, write_rows
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
+from annotator.installation.access import issue_token
 from annotator.settings import Settings
-from annotator.study.access import issue_token
-from annotator.study.caching import cache_texts
-from annotator.study.retraining import retrain
-from annotator.study.studies import NewAspect, create_study
-from annotator.study.vectors import encode
-from annotator.study.versions import make_release
+from annotator.study.models.caching import cache_texts
+from annotator.study.models.vectors import encode
+from annotator.study.records.studies import NewAspect, create_study
+from annotator.study.records.versions import make_release
+from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
+from benchmarks.rig import planted, servers
 from benchmarks.speed.pages import web_server
-from tests import planted
-from tests.system import servers
 from trainer.encoders import DEFAULT_BACKBONE
 
 PROMPT = "query: "
-STOCK_SCRIPT = f"""
+PEER_SCRIPT = f"""
 import json, sys
 from sentence_transformers import SentenceTransformer
 texts = [json.loads(line)["text"] for line in open(sys.argv[1])]
@@ -43,9 +42,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def time_encoding(data: Path) -> dict:
-    stock = SentenceTransformer(DEFAULT_BACKBONE, device="cpu")
+    peer = SentenceTransformer(DEFAULT_BACKBONE, device="cpu")
     documents = read_corpus(data / "csfcube.jsonl.gz", ["text"], "id").documents
-    abstracts = [d.text for d in documents[:600] if len(stock.tokenizer(PROMPT + d.text).input_ids) <= 512]
+    abstracts = [d.text for d in documents[:600] if len(peer.tokenizer(PROMPT + d.text).input_ids) <= 512]
     samples = {
         "short": list(dict.fromkeys(d.text.partition(". ")[0][:300] for d in documents))[:800],
         "long": abstracts[:120],
@@ -58,25 +57,25 @@ def time_encoding(data: Path) -> dict:
             workspace, study, 40, answer=lambda _, *texts: ("left", "right")[len(texts[0]) % 2]
         )
         releases = {}
-        for kind in ("stock trunk", "deep trunk"):
+        for kind in ("pretrained trunk", "deep trunk"):
             retrain(workspace, study, deep=kind == "deep trunk", publish=True)
             releases[kind] = make_release(workspace, study)
         results = {}
         with web_server(Path(scratch), torch.get_num_threads()) as (url, _):
             post = servers.api_client(url, issue_token(workspace, None)).post
             for length, texts in samples.items():
-                stock.encode(texts[:8])
+                peer.encode(texts[:8])
                 peers = {
-                    size: seconds(partial(stock.encode, texts, prompt=PROMPT, batch_size=size))
+                    size: seconds(partial(peer.encode, texts, prompt=PROMPT, batch_size=size))
                     for size in (8, 32)
                 }
                 best = min(peers, key=peers.get)
                 four = seconds(
                     lambda t=texts, size=best: [
-                        stock.encode(t, prompt=PROMPT, batch_size=size) for _ in range(4)
+                        peer.encode(t, prompt=PROMPT, batch_size=size) for _ in range(4)
                     ]
                 )
-                found = {"texts": len(texts), "stock": min(peers[best], four / 4), "four peers": four}
+                found = {"texts": len(texts), "peer": min(peers[best], four / 4), "four peers": four}
                 for kind, release in releases.items():
                     ours = partial(encode, workspace, study, release.version)
                     ours(texts[:8])
@@ -105,6 +104,6 @@ def time_encoding(data: Path) -> dict:
                     capture_output=True,
                 )
                 found["deep trunk: command, four aspects"] = seconds(partial(run, command))
-                found["stock script"] = seconds(partial(run, [sys.executable, "-c", STOCK_SCRIPT, file]))
+                found["peer script"] = seconds(partial(run, [sys.executable, "-c", PEER_SCRIPT, file]))
                 results[length] = found
     return results

@@ -12,15 +12,14 @@ import httpx
 
 from annotator.cli.launcher.processes import Service
 from annotator.cli.launcher.stack import ALLOCATOR, answers
+from annotator.installation.access import issue_token
 from annotator.settings import Settings
-from annotator.study.access import issue_token
-from annotator.study.learning import refit
-from annotator.study.studies import find_study
+from annotator.study.records.studies import find_study
+from annotator.study.training.refitting import refit
 from annotator.workspace import Workspace
+from benchmarks.rig import planted, servers
 from benchmarks.speed.memory import Peak
 from benchmarks.speed.studies import ASPECTS, STUDY, copy_of
-from tests import planted
-from tests.system import servers
 
 PAGES = [
     *("", "/annotators", "/annotators/review?annotator=imported", "/jobs", "/search?like=5", "/rank?like=5"),

@@ -5,11 +5,13 @@ from benchmarks.speed.studies import SIZES
 
 BASELINES = {
     **{
-        f"{trunk} trunk: {work}": "stock" for trunk in ("stock", "deep") for work in ("caching", "one aspect")
+        f"{trunk} trunk: {work}": "peer"
+        for trunk in ("pretrained", "deep")
+        for work in ("caching", "one aspect")
     },
-    **{f"{trunk} trunk: four aspects": "four peers" for trunk in ("stock", "deep")},
-    "deep trunk: HTTP": "stock",
-    "deep trunk: command, four aspects": "stock script",
+    **{f"{trunk} trunk: four aspects": "four peers" for trunk in ("pretrained", "deep")},
+    "deep trunk: HTTP": "peer",
+    "deep trunk: command, four aspects": "peer script",
 }
 
 

@@ -14,17 +14,18 @@ import numpy as np
 import psutil
 from sqlalchemy import func, select
 
+from annotator.installation.access import issue_token
+from annotator.installation.jobs import UNFINISHED, cancel_job, find_job, recent_jobs, request_job
 from annotator.settings import Settings
+from annotator.store.enums import JobKind
 from annotator.store.ledger import Judgment, Question
 from annotator.store.studies import Study
-from annotator.study.access import issue_token
-from annotator.study.jobs import UNFINISHED, cancel_job, find_job, recent_jobs, request_job
-from annotator.study.studies import find_study
+from annotator.study.records.studies import find_study
 from annotator.workspace import Workspace
+from benchmarks.rig import servers
 from benchmarks.speed.memory import Peak
 from benchmarks.speed.studies import ASPECTS, STUDY, copy_of, write_corpus
 from benchmarks.watcher import Watcher
-from tests.system import servers
 from trainer.supervision.labels import Labels
 from trainer.supervision.simulated import SimulatedAnnotator
 
@@ -47,7 +48,7 @@ def time_team(data: Path, size: int) -> dict:
                 lambda: all(j.state not in UNFINISHED for j in recent_jobs(workspace, team.study)), 600
             )
             results["one answer a second"] = team.in_label_studio("solo", 1, 1)
-            job = request_job(workspace, team.study, "deep")
+            job = request_job(workspace, team.study, JobKind.DEEP)
             results["ten annotators, during a deep retrain"] = team.in_label_studio("team", 10, 5)
             results["the retrain meanwhile"] = find_job(workspace, team.study, job.id).message
             cancel_job(workspace, job)

@@ -40,9 +40,8 @@
   </View>
   {{ card("anchor", "Reference", "aw-anchor") }}
   <View className="aw-row">
-    {% for name, heading in candidates or [("left", "Left"), ("right", "Right")] %}
-    {{ card(name, heading) }}
-    {% endfor %}
+    {{ card("left", "Left") }}
+    {{ card("right", "Right") }}
   </View>
   {% block answers %}{% endblock %}
 </View>

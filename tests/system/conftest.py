@@ -3,7 +3,7 @@ import pytest
 from annotator.settings import Settings
 from annotator.store.ledger import Judgment
 from annotator.workspace import Workspace
-from tests.system import servers
+from benchmarks.rig import servers
 from tests.system.scene import Scene
 
 

@@ -4,13 +4,13 @@ from itertools import count
 
 from sqlalchemy import select
 
+from annotator.installation.health import health_of, label_studio_part, learning_part
 from annotator.labelstudio.links import annotator_links
 from annotator.loop import Loop
 from annotator.store.ledger import Judgment
-from annotator.study.health import health_of, label_studio_part, learning_part
-from annotator.study.judgments import current
-from annotator.study.studies import find_study
-from tests.system.servers import LabelStudioUser, project_of
+from annotator.study.records.judgments import current
+from annotator.study.records.studies import find_study
+from benchmarks.rig.servers import LabelStudioUser, project_of
 
 people = count()
 

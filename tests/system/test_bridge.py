@@ -8,9 +8,9 @@ from sqlalchemy import select
 from annotator.labelstudio.links import annotator_links
 from annotator.loop import Loop
 from annotator.store.ledger import Judgment
-from annotator.study.documents import remove_document
-from annotator.study.studies import delete_study, pause_aspect, reword_aspect, set_screen
-from tests import planted
+from annotator.study.records.documents import remove_document
+from annotator.study.records.studies import delete_study, pause_aspect, reword_aspect, set_screen
+from benchmarks.rig import planted
 from tests.running import run
 
 pytestmark = pytest.mark.servers
@@ -145,7 +145,6 @@ def test_deleting_a_study_deletes_its_projects_and_no_others(scene):
     [
         ("same-anchor", "3", ["right"]),
         ("all-aspects", "1w", ["left", "tie"]),
-        ("best-worst", "1r", ["left"] * 5),
     ],
 )
 def test_each_screen_is_answered_by_keyboard(scene, browser, screen, keys, answers):

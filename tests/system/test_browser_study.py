@@ -12,12 +12,12 @@ import rispy
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
+from annotator.installation.access import set_admin_password
+from annotator.installation.job_handlers import perform
+from annotator.installation.jobs import jobs_to_send, run_job
 from annotator.loop import Loop
-from annotator.study.access import set_admin_password
-from annotator.study.jobs import jobs_to_send, run_job
-from annotator.study.work import perform
 from annotator.web import create_app
-from tests import planted
+from benchmarks.rig import planted
 
 pytestmark = pytest.mark.servers
 TEXTS = {row["id"]: row["text"] for row in planted.rows(90)}

@@ -6,12 +6,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
+from annotator.installation.health import LABEL_STUDIO, problems
 from annotator.loop import Loop
 from annotator.settings import Settings
-from annotator.study.health import LABEL_STUDIO, problems
 from annotator.workspace import Workspace
+from benchmarks.rig import servers
 from tests.running import run
-from tests.system import servers
 from tests.system.scene import Scene
 
 pytestmark = pytest.mark.servers

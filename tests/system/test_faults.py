@@ -1,6 +1,6 @@
 import pytest
 
-from tests.system.faults.harness import run_faults
+from benchmarks.faults.harness import run_faults
 
 pytestmark = pytest.mark.servers
 

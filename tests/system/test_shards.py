@@ -8,13 +8,12 @@ from safetensors import safe_open
 
 from annotator.cli.launcher.processes import Service
 from annotator.corpus import read_corpus
+from annotator.installation.jobs import recent_jobs
 from annotator.settings import Settings
-from annotator.study.jobs import recent_jobs
-from annotator.study.studies import NewAspect, create_study
+from annotator.study.records.studies import NewAspect, create_study
 from annotator.workspace import Workspace
-from tests import planted
-from tests.system import servers
-from tests.system.servers import eventually
+from benchmarks.rig import planted, servers
+from benchmarks.rig.servers import eventually
 
 pytestmark = pytest.mark.servers
 DOCUMENTS = 50_000

@@ -15,20 +15,19 @@ from annotator.cli.launcher.label_studio import BEHAVIOUR
 from annotator.cli.launcher.processes import Service
 from annotator.cli.launcher.stack import answers
 from annotator.corpus import read_corpus
+from annotator.installation.access import issue_token
+from annotator.installation.jobs import find_job, request_job
 from annotator.labelstudio.links import annotator_links
 from annotator.settings import Settings
-from annotator.study.access import issue_token
-from annotator.study.backups import back_up, restore
-from annotator.study.jobs import find_job, request_job
-from annotator.study.judgment_export import judgment_rows
-from annotator.study.status import study_status
-from annotator.study.studies import NewAspect, create_study, delete_study, find_study, list_studies
-from annotator.study.vectors import encode
-from annotator.study.versions import make_release
+from annotator.study.exchange.backups import back_up, restore
+from annotator.study.exchange.judgment_export import judgment_rows
+from annotator.study.models.vectors import encode
+from annotator.study.progress.status import study_status
+from annotator.study.records.studies import NewAspect, create_study, delete_study, find_study, list_studies
+from annotator.study.records.versions import make_release
 from annotator.workspace import Workspace
-from tests import planted
-from tests.system import servers
-from tests.system.servers import eventually
+from benchmarks.rig import planted, servers
+from benchmarks.rig.servers import eventually
 
 pytestmark = pytest.mark.servers
 ROOT = Path(__file__).parents[2]

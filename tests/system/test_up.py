@@ -20,11 +20,11 @@ from annotator.cli.launcher.processes import Service
 from annotator.example import EXAMPLE_FILE
 from annotator.settings import Settings
 from annotator.store.ledger import Judgment, Question, Screen
-from annotator.study.studies import find_study
+from annotator.study.records.studies import find_study
 from annotator.workspace import Workspace
+from benchmarks.rig import servers
+from benchmarks.rig.servers import eventually
 from tests.running import DOCS, code_blocks
-from tests.system import servers
-from tests.system.servers import eventually
 
 pytestmark = pytest.mark.servers
 PRODUCTS = {row["text"]: row["product"] for row in map(json.loads, EXAMPLE_FILE.read_text().splitlines())}

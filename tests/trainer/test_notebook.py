@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests import planted
+from benchmarks.rig import planted
 from tests.running import DOCS, code_blocks
 from trainer.errors import InputError
 from trainer.notebook import Study

@@ -13,7 +13,7 @@ from trainer.reporting import Report, silent
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from trainer.encoders.lesson import Lesson
+    from trainer.encoders.training_data import TrainingData
 
 Embedder = Callable[[Sequence[str]], "dict[str, NDArray]"]
 """Texts to (N, width) vectors by aspect key. An aspect that it could not learn is left out."""
@@ -22,7 +22,7 @@ Embedder = Callable[[Sequence[str]], "dict[str, NDArray]"]
 @dataclass(frozen=True)
 class Baseline:
     fit: str
-    """A function in this package, from a lesson, a folder for checkpoints and a report to an `Embedder`."""
+    """A function in this package, from training data, a checkpoint folder and a report to an `Embedder`."""
     learns_from_triplets: bool = False
 
 
@@ -49,15 +49,17 @@ def check_baseline(name: str) -> Baseline:
     return BASELINES[name]
 
 
-def fit_baseline(name: str, lesson: "Lesson", report: Report = silent) -> Embedder:
+def fit_baseline(name: str, training_data: "TrainingData", report: Report = silent) -> Embedder:
     """Its vectors are of unit length, or zero. Its libraries are imported only now."""
     from sklearn.preprocessing import normalize
 
-    with tempfile.TemporaryDirectory() as workshop:
-        embed = resolve_name(f"{__name__}.{check_baseline(name).fit}")(lesson, Path(workshop), report)
+    with tempfile.TemporaryDirectory() as checkpoint_folder:
+        embed = resolve_name(f"{__name__}.{check_baseline(name).fit}")(
+            training_data, Path(checkpoint_folder), report
+        )
     return lambda texts: {key: normalize(vectors, copy=False) for key, vectors in embed(texts).items()}
 
 
-def for_every_aspect(lesson: "Lesson", embed: Callable[[Sequence[str]], "NDArray"]) -> Embedder:
+def for_every_aspect(training_data: "TrainingData", embed: Callable[[Sequence[str]], "NDArray"]) -> Embedder:
     """For a model that knows nothing of aspects."""
-    return lambda texts: dict.fromkeys((aspect.key for aspect in lesson.aspects), embed(texts))
+    return lambda texts: dict.fromkeys((aspect.key for aspect in training_data.aspects), embed(texts))

@@ -17,7 +17,7 @@ from trainer.baselines.counts import content_words
 from trainer.baselines.networks import fit_alone, run
 from trainer.baselines.sentences import split_sentences
 from trainer.encoders.hinge import Schedule
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.vocabulary import fit_vocabulary
 from trainer.encoders.word_vectors import word_vectors
 from trainer.reporting import Report, part
@@ -49,16 +49,25 @@ class Abae(nn.Module):
         return sentences, hinge + (unit @ unit.T - torch.eye(len(unit), device=unit.device)).norm()
 
 
-def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    vocabulary, words = fit_vocabulary(lesson.documents)
+def fit(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    vocabulary, words = fit_vocabulary(training_data.documents)
     vocabulary = replace(vocabulary, longest=SENTENCE_WORDS)
     is_content = torch.from_numpy(np.isin(words, content_words(words[1:])))
-    vectors = functional.normalize(word_vectors(lesson, words, part(report, 0, 0.5))) * is_content[:, None]
-    clusters = KMeans(min(TOPICS, int(is_content.sum())), random_state=lesson.seed).fit(vectors[is_content])
+    vectors = (
+        functional.normalize(word_vectors(training_data, words, part(report, 0, 0.5))) * is_content[:, None]
+    )
+    clusters = KMeans(min(TOPICS, int(is_content.sum())), random_state=training_data.seed).fit(
+        vectors[is_content]
+    )
     topics = torch.tensor(clusters.cluster_centers_, dtype=torch.float32)
-    inputs = vocabulary.ids(split_sentences(lesson.documents)[0])
+    inputs = vocabulary.ids(split_sentences(training_data.documents)[0])
     network = fit_alone(
-        lambda: Abae(vectors, topics), inputs, SCHEDULE, lesson.seed, workshop, part(report, 0.5, 1)
+        lambda: Abae(vectors, topics),
+        inputs,
+        SCHEDULE,
+        training_data.seed,
+        checkpoint_folder,
+        part(report, 0.5, 1),
     )
 
     def embed(texts: Sequence[str]) -> NDArray:
@@ -66,4 +75,4 @@ def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
         starts = np.searchsorted(owners, np.arange(len(texts)))
         return np.add.reduceat(run(network, vocabulary.ids(sentences)), starts)
 
-    return for_every_aspect(lesson, embed)
+    return for_every_aspect(training_data, embed)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from trainer.baselines import Embedder
 from trainer.baselines.networks import bags, fit_each_aspect
 from trainer.encoders.hinge import Schedule
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.vocabulary import fit_vocabulary
 from trainer.reporting import Report
 
@@ -27,8 +27,13 @@ class BagOfWords(nn.Module):
         return self.activation(self.layer(functional.normalize(counts.log1p()))), 0.0
 
 
-def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    vocabulary, _ = fit_vocabulary(lesson.documents)
+def fit(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    vocabulary, _ = fit_vocabulary(training_data.documents)
     return fit_each_aspect(
-        lambda: BagOfWords(len(vocabulary)), vocabulary.ids, lesson, SCHEDULE, workshop, report
+        lambda: BagOfWords(len(vocabulary)),
+        vocabulary.ids,
+        training_data,
+        SCHEDULE,
+        checkpoint_folder,
+        report,
     )

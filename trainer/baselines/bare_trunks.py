@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 
 from trainer.baselines import Embedder
 from trainer.encoders import gated_cnn, ordered, ordered_orthogonal
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.word_training import WordEncoder
 from trainer.inference.features import learned
 from trainer.reporting import Report
 
 
-def _fit(train: WordEncoder, lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    trunk = train(lesson, None, workshop, report)
+def _fit(
+    train: WordEncoder, training_data: TrainingData, checkpoint_folder: Path, report: Report
+) -> Embedder:
+    trunk = train(training_data, None, checkpoint_folder, report)
 
     def embed(texts: Sequence[str]) -> dict[str, NDArray]:
         with trunk.accelerated():

@@ -8,7 +8,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfVectorizer
 
 from trainer.baselines import Embedder, for_every_aspect
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.vocabulary import fit_vocabulary
 from trainer.inference.words import split_words
 from trainer.reporting import Report
@@ -32,14 +32,14 @@ def word_counter(words: Sequence[str]) -> CountVectorizer:
     return CountVectorizer(analyzer=split_words, vocabulary=words, dtype=np.float32)
 
 
-def fit_tf_idf(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    weighting = tf_idf(lesson.documents)
-    return for_every_aspect(lesson, lambda texts: weighting.transform(texts).toarray())
+def fit_tf_idf(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    weighting = tf_idf(training_data.documents)
+    return for_every_aspect(training_data, lambda texts: weighting.transform(texts).toarray())
 
 
-def fit_lda(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    counter = word_counter(content_words(fit_vocabulary(lesson.documents)[1]))
-    model = LatentDirichletAllocation(TOPICS, max_iter=10, random_state=lesson.seed)
-    model.fit(counter.transform(lesson.documents))
+def fit_lda(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    counter = word_counter(content_words(fit_vocabulary(training_data.documents)[1]))
+    model = LatentDirichletAllocation(TOPICS, max_iter=10, random_state=training_data.seed)
+    model.fit(counter.transform(training_data.documents))
     # The cosine of square roots is the Bhattacharyya coefficient, which suits distributions.
-    return for_every_aspect(lesson, lambda texts: np.sqrt(model.transform(counter.transform(texts))))
+    return for_every_aspect(training_data, lambda texts: np.sqrt(model.transform(counter.transform(texts))))

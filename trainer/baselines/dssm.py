@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from trainer.baselines import Embedder
 from trainer.baselines.networks import fit_each_aspect
 from trainer.encoders.hinge import Schedule
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.vocabulary import fit_vocabulary
 from trainer.inference.gated_cnn import pack
 from trainer.reporting import Report
@@ -49,6 +49,8 @@ class Dssm(nn.Module):
         return self.semantic(pooled.tanh()).tanh(), 0.0
 
 
-def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    vocabulary, words = fit_vocabulary(lesson.documents)
-    return fit_each_aspect(lambda: Dssm(words), vocabulary.ids, lesson, SCHEDULE, workshop, report)
+def fit(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    vocabulary, words = fit_vocabulary(training_data.documents)
+    return fit_each_aspect(
+        lambda: Dssm(words), vocabulary.ids, training_data, SCHEDULE, checkpoint_folder, report
+    )

@@ -13,7 +13,7 @@ from trainer.baselines import Embedder
 from trainer.devices import best_device
 from trainer.encoders.checkpoints import train_epochs
 from trainer.encoders.hinge import Schedule, decisive_by_aspect, seeded, train_on_triplets
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.reporting import Report, part
 
 BATCH = 64
@@ -27,7 +27,7 @@ def fit_alone(
     inputs: Sequence[Any],
     schedule: Schedule,
     seed: int,
-    workshop: Path,
+    checkpoint_folder: Path,
     report: Report,
 ) -> nn.Module:
     """Minimise the network's own loss."""
@@ -42,30 +42,30 @@ def fit_alone(
     with seeded(seed):
         network = build().to(best_device())
         optimizer = torch.optim.Adam(network.parameters(), schedule.rate, fused=True)
-        train_epochs(network, optimizer, batches, loss, schedule.epochs, workshop, report)
+        train_epochs(network, optimizer, batches, loss, schedule.epochs, checkpoint_folder, report)
     return network.eval()
 
 
 def fit_each_aspect(
     build: Callable[[], nn.Module],
     read: Read,
-    lesson: Lesson,
+    training_data: TrainingData,
     schedule: Schedule,
-    workshop: Path,
+    checkpoint_folder: Path,
     report: Report,
 ) -> Embedder:
     """One network an aspect, on the hinge loss plus the network's own."""
-    inputs, by_aspect = read(lesson.texts), decisive_by_aspect(lesson)
+    inputs, by_aspect = read(training_data.texts), decisive_by_aspect(training_data)
 
     def fit(number: int, triplets: NDArray) -> nn.Module:
         def embed(rows: list[int], _: int) -> tuple[Tensor, Tensor]:
             return network([inputs[row] for row in rows])
 
-        (folder := workshop / str(number)).mkdir()
+        (folder := checkpoint_folder / str(number)).mkdir()
         stage = part(report, number / len(by_aspect), (number + 1) / len(by_aspect))
-        with seeded(lesson.seed):
+        with seeded(training_data.seed):
             network = build().to(best_device())
-            train_on_triplets(network, embed, {0: triplets}, schedule, lesson.seed, folder, stage)
+            train_on_triplets(network, embed, {0: triplets}, schedule, training_data.seed, folder, stage)
         return network
 
     networks = {key: fit(number, triplets) for number, (key, triplets) in enumerate(by_aspect.items())}

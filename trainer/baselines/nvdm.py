@@ -10,7 +10,7 @@ from torch.nn import functional
 from trainer.baselines import Embedder, for_every_aspect
 from trainer.baselines.networks import bags, fit_alone, fit_each_aspect, run
 from trainer.encoders.hinge import Schedule
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.vocabulary import fit_vocabulary
 from trainer.reporting import Report
 
@@ -41,9 +41,9 @@ class Nvdm(nn.Module):
         return mean, self.weight * negative_bound(counts, logits, mean, log_deviation).mean()
 
 
-def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    vocabulary, _ = fit_vocabulary(lesson.documents)
-    inputs = vocabulary.ids(lesson.documents)
+def fit(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    vocabulary, _ = fit_vocabulary(training_data.documents)
+    inputs = vocabulary.ids(training_data.documents)
 
     def build() -> Nvdm:
         network = Nvdm(len(vocabulary))
@@ -51,12 +51,17 @@ def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
         network.decoder.bias.data = torch.cat(inputs).bincount(minlength=len(vocabulary)).log1p()
         return network
 
-    network = fit_alone(build, inputs, ALONE, lesson.seed, workshop, report)
-    return for_every_aspect(lesson, lambda texts: run(network, vocabulary.ids(texts)))
+    network = fit_alone(build, inputs, ALONE, training_data.seed, checkpoint_folder, report)
+    return for_every_aspect(training_data, lambda texts: run(network, vocabulary.ids(texts)))
 
 
-def fit_to_triplets(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    vocabulary, _ = fit_vocabulary(lesson.documents)
+def fit_to_triplets(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    vocabulary, _ = fit_vocabulary(training_data.documents)
     return fit_each_aspect(
-        lambda: Nvdm(len(vocabulary), BOUND_WEIGHT), vocabulary.ids, lesson, WITH_TRIPLETS, workshop, report
+        lambda: Nvdm(len(vocabulary), BOUND_WEIGHT),
+        vocabulary.ids,
+        training_data,
+        WITH_TRIPLETS,
+        checkpoint_folder,
+        report,
     )

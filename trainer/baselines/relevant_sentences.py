@@ -14,27 +14,27 @@ from sklearn.preprocessing import normalize
 from trainer.baselines import Embedder
 from trainer.baselines.counts import tf_idf
 from trainer.baselines.sentences import split_sentences
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.word_vectors import word_vectors
 from trainer.reporting import Report
 
 KEPT_SENTENCES = 3
 
 
-def fit(lesson: Lesson, workshop: Path, report: Report) -> Embedder:
-    weighting = tf_idf(lesson.documents)
-    vectors = word_vectors(lesson, weighting.get_feature_names_out().tolist(), report).numpy()
+def fit(training_data: TrainingData, checkpoint_folder: Path, report: Report) -> Embedder:
+    weighting = tf_idf(training_data.documents)
+    vectors = word_vectors(training_data, weighting.get_feature_names_out().tolist(), report).numpy()
 
     def meanings(texts: Sequence[str]) -> NDArray:
         return normalize(weighting.transform(texts) @ vectors)
 
-    queries = meanings([aspect.description for aspect in lesson.aspects])
+    queries = meanings([aspect.description for aspect in training_data.aspects])
 
     def embed(texts: Sequence[str]) -> dict[str, NDArray]:
         sentences, owners = split_sentences(texts)
         by_text = np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1)
         found = {}
-        for aspect, relevance in zip(lesson.aspects, queries @ meanings(sentences).T, strict=True):
+        for aspect, relevance in zip(training_data.aspects, queries @ meanings(sentences).T, strict=True):
             best = (rows[np.argsort(-relevance[rows])[:KEPT_SENTENCES]] for rows in by_text)
             found[aspect.key] = weighting.transform(" ".join(sentences[at] for at in rows) for rows in best)
         return {key: matrix.toarray() for key, matrix in found.items()}

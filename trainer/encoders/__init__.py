@@ -8,7 +8,7 @@ from trainer.errors import InputError
 from trainer.reporting import Report
 
 if TYPE_CHECKING:
-    from trainer.encoders.lesson import Lesson
+    from trainer.encoders.training_data import TrainingData
     from trainer.inference.trunk import Trunk
 
 DEFAULT_BACKBONE = "intfloat/e5-small-v2"
@@ -22,10 +22,12 @@ ENCODERS = {
 
 
 class Encoder(Protocol):
-    def __call__(self, lesson: "Lesson", parent: "Trunk", workshop: Path, report: Report) -> "Trunk":
+    def __call__(
+        self, training_data: "TrainingData", parent: "Trunk", checkpoint_folder: Path, report: Report
+    ) -> "Trunk":
         """Train a new trunk. `parent`, the live one, is left unchanged, and continued from if of this kind.
 
-        `workshop` is a folder that survives a kill, for checkpoints of this lesson.
+        `checkpoint_folder` survives a kill, and holds checkpoints for this training data only.
         """
 
 

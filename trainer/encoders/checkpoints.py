@@ -20,14 +20,14 @@ def train_epochs(
     batches: Callable[[int], Sequence[Sequence[Item]]],
     loss: Callable[[Sequence[Item]], Tensor],
     epochs: int,
-    workshop: Path,
+    checkpoint_folder: Path,
     report: Report,
 ) -> None:
     """`batches(epoch)` lists an epoch's batches, and `loss` is the mean over any part of a batch.
 
     The learning rate rises over the first tenth of training, and then falls linearly to zero.
     """
-    checkpoint = workshop / "checkpoint.safetensors"
+    checkpoint = checkpoint_folder / "checkpoint.safetensors"
     peaks = [group["lr"] for group in optimizer.param_groups]
     largest = 1 << 30
     for epoch in range(_restore(model, optimizer, checkpoint), epochs):

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trainer.encoders.checkpoints import train_epochs
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.errors import ConflictError
 from trainer.reporting import Report
 from trainer.triplets import Answer, Triplets
@@ -49,9 +49,9 @@ def decisive(triplets: Triplets) -> NDArray[np.int64]:
     return documents[triplets.answers != Answer.TIE]
 
 
-def decisive_by_aspect(lesson: Lesson) -> dict[str, NDArray[np.int64]]:
+def decisive_by_aspect(training_data: TrainingData) -> dict[str, NDArray[np.int64]]:
     """For the aspects that have any."""
-    found = {aspect.key: rows for aspect in lesson.aspects if len(rows := decisive(aspect.triplets))}
+    found = {aspect.key: rows for aspect in training_data.aspects if len(rows := decisive(aspect.triplets))}
     if not found:
         raise ConflictError("This model learns from answers of left or right, and the study has none yet.")
     return found
@@ -71,7 +71,7 @@ def train_on_triplets(
     triplets: dict[int, NDArray[np.int64]],
     schedule: Schedule,
     seed: int,
-    workshop: Path,
+    checkpoint_folder: Path,
     report: Report,
 ) -> None:
     """`triplets` are `decisive` ones, by the number of their aspect. Each step serves one aspect."""
@@ -104,7 +104,7 @@ def train_on_triplets(
     ]
     optimizer = torch.optim.Adam(groups, schedule.rate, fused=True)
     epochs = max(schedule.epochs, min(MOST_EPOCHS, FEWEST_STEPS * len(triplets) // len(batches(0))))
-    train_epochs(model.train(), optimizer, batches, loss, epochs, workshop, report)
+    train_epochs(model.train(), optimizer, batches, loss, epochs, checkpoint_folder, report)
     model.eval()
 
 

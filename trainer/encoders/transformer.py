@@ -1,8 +1,8 @@
-"""The deep retrain: tune a copy of the backbone's top layers to give every aspect's settled positions.
+"""The deep retrain: tune a copy of the backbone's top layers to give every aspect's pseudo-labels.
 
 The layers below stay frozen, so their activations are computed once and reused in every epoch. A step costs
-the same whatever the number of aspects and judgments. Every retrain starts from the stock layers: carrying
-on from the last one keeps its mistakes, and measures worse.
+the same whatever the number of aspects and judgments. Every retrain starts from the pretrained layers:
+carrying on from the last one keeps its mistakes, and measures worse.
 """
 
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from torch.utils._pytree import tree_map_only
 
 from trainer.devices import best_device
 from trainer.encoders.checkpoints import train_epochs
-from trainer.encoders.lesson import Lesson
-from trainer.encoders.stock import stock_trunk
+from trainer.encoders.pretrained import pretrained_trunk
+from trainer.encoders.training_data import TrainingData
 from trainer.inference.backbone import States
 from trainer.inference.branch import Branch
 from trainer.inference.passages import Passage
@@ -36,13 +36,17 @@ TOKEN_BUDGET = {"cpu": 110_000, "cuda": 2_000_000}
 """How much text is trained on. The most judged documents come first."""
 
 
-def train(lesson: Lesson, parent: Trunk, workshop: Path, report: Report) -> Trunk:
-    base = parent if isinstance(parent, TransformerTrunk) else stock_trunk(lesson.backbone, lesson.texts)
+def train(training_data: TrainingData, parent: Trunk, checkpoint_folder: Path, report: Report) -> Trunk:
+    base = (
+        parent
+        if isinstance(parent, TransformerTrunk)
+        else pretrained_trunk(training_data.backbone, training_data.texts)
+    )
     trunk = TransformerTrunk(base.backbone, base.terms, base.lsa).to(best_device())
-    slices = _activations(trunk, lesson, part(report, 0, 0.25))
-    targets = torch.stack([aspect.targets for aspect in lesson.aspects], 1).to(trunk.device)
+    slices = _activations(trunk, training_data, part(report, 0, 0.25))
+    targets = torch.stack([aspect.targets for aspect in training_data.aspects], 1).to(trunk.device)
 
-    keys = [aspect.key for aspect in lesson.aspects]
+    keys = [aspect.key for aspect in training_data.aspects]
     width = slices[0].tokens.shape[-1]
     branch = Branch(trunk.backbone, len(slices[0].calls), keys, width, targets.shape[-1]).to(trunk.device)
 
@@ -54,7 +58,7 @@ def train(lesson: Lesson, parent: Trunk, workshop: Path, report: Report) -> Trun
         return (branch.pool(sums, rows, len(documents)) - targets[documents]).square().sum(-1).mean()
 
     def batches(epoch: int) -> list[list[States]]:
-        order = np.random.default_rng([lesson.seed, epoch]).permutation(len(slices))
+        order = np.random.default_rng([training_data.seed, epoch]).permutation(len(slices))
         size = STEP_DOCUMENTS // SLICE_DOCUMENTS
         return [[slices[index] for index in order[at : at + size]] for at in range(0, len(order), size)]
 
@@ -66,20 +70,20 @@ def train(lesson: Lesson, parent: Trunk, workshop: Path, report: Report) -> Trun
         {"params": [branch.gate, branch.output, branch.bias], "lr": OUTPUT_RATE},
     ]
     optimizer = torch.optim.AdamW(groups, fused=True)
-    train_epochs(branch, optimizer, batches, loss, EPOCHS, workshop, part(report, 0.25, 1))
+    train_epochs(branch, optimizer, batches, loss, EPOCHS, checkpoint_folder, part(report, 0.25, 1))
     trunk.branch = branch
     return trunk.eval()
 
 
-def _activations(trunk: TransformerTrunk, lesson: Lesson, report: Report) -> list[States]:
+def _activations(trunk: TransformerTrunk, training_data: TrainingData, report: Report) -> list[States]:
     """The frozen layers' output for the documents that fit the budget, kept in main memory."""
-    judged = np.concatenate([aspect.triplets.documents.ravel() for aspect in lesson.aspects])
-    jitter = np.random.default_rng(lesson.seed).random(len(lesson.texts))
-    order = np.argsort(jitter - np.bincount(judged, minlength=len(lesson.texts)))
+    judged = np.concatenate([aspect.triplets.documents.ravel() for aspect in training_data.aspects])
+    jitter = np.random.default_rng(training_data.seed).random(len(training_data.texts))
+    order = np.argsort(jitter - np.bincount(judged, minlength=len(training_data.texts)))
     documents: list[list[Passage]] = []
     budget = TOKEN_BUDGET[trunk.device.type]
     for index in order.tolist():
-        passages = trunk.backbone.read([lesson.excerpts[index]]).passages
+        passages = trunk.backbone.read([training_data.excerpts[index]]).passages
         documents.append([replace(passage, document=index) for passage in passages])
         budget -= sum(len(passage.tokens) for passage in passages)
         if budget <= 0:

@@ -1,4 +1,4 @@
-"""Pretrained word vectors: from the lesson's file, or else word2vec on its documents."""
+"""Pretrained word vectors: from the given file, or else word2vec on its documents."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trainer.encoders.lesson import Lesson
+from trainer.encoders.training_data import TrainingData
 from trainer.encoders.vector_files import read_word_vectors
 from trainer.inference.words import split_words
 from trainer.reporting import Report, silent
@@ -22,17 +22,19 @@ DEVIATION = 0.4
 """Of a vector's numbers, whatever the scale of its source."""
 
 
-def word_vectors(lesson: Lesson, words: Sequence[str], report: Report = silent) -> Tensor:
+def word_vectors(training_data: TrainingData, words: Sequence[str], report: Report = silent) -> Tensor:
     """(len(words), width), centred and of equal length. A word without a vector gets a short random one."""
-    if lesson.word_vectors:
+    if training_data.word_vectors:
         report(0, "Reading word vectors")
-        known = read_word_vectors(lesson.word_vectors, set(words))
+        known = read_word_vectors(training_data.word_vectors, set(words))
     else:
-        trained = train_word2vec(lesson.documents, lesson.seed, report)
+        trained = train_word2vec(training_data.documents, training_data.seed, report)
         known = {word: trained[word] for word in words if word in trained}
     given = torch.from_numpy(np.stack([known[word] for word in words if word in known]))
     width = given.shape[1]
-    vectors = 0.1 * torch.randn(len(words), width, generator=torch.Generator().manual_seed(lesson.seed))
+    vectors = 0.1 * torch.randn(
+        len(words), width, generator=torch.Generator().manual_seed(training_data.seed)
+    )
     is_known = torch.tensor([word in known for word in words])
     vectors[is_known] = torch.nn.functional.normalize(given - given.mean(0)) * width**0.5
     return DEVIATION * vectors

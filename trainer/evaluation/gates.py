@@ -10,7 +10,7 @@ from torch import Tensor
 
 from trainer.encoders.vocabulary import FEWEST_DOCUMENTS
 from trainer.inference.features import Features
-from trainer.inference.lens import Lens
+from trainer.inference.projection import Projection
 from trainer.inference.words import WORD
 
 
@@ -28,11 +28,14 @@ def gated_words(text: str, gates: Tensor) -> list[GatedWord]:
     return [GatedWord(match.group(), match.start(), gate) for match, gate in found]
 
 
-def sentence_gates(texts: Sequence[str], features: Features, lens: Lens) -> list[Tensor]:
+def sentence_gates(texts: Sequence[str], features: Features, projection: Projection) -> list[Tensor]:
     """(words,) for each text, from a trunk that gates sentences: each word gets its sentence's gate."""
     counts, found = features.counts.tolist(), []
     by_text = zip(
-        texts, lens.relevance(features).sigmoid().split(counts), features.spans.split(counts), strict=True
+        texts,
+        projection.relevance(features).sigmoid().split(counts),
+        features.spans.split(counts),
+        strict=True,
     )
     for text, gates, spans in by_text:
         starts = torch.tensor([match.start() for match in WORD.finditer(text)], dtype=torch.long)

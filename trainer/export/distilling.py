@@ -34,7 +34,7 @@ Teacher = Callable[[Sequence[str]], dict[str, np.ndarray]]
 
 
 def distil(
-    start: TransformerTrunk, teacher: Teacher, documents: list[str], workshop: Path, report: Report
+    start: TransformerTrunk, teacher: Teacher, documents: list[str], checkpoint_folder: Path, report: Report
 ) -> Plain:
     """`documents` are in random order. The student starts from the deep retrain's layers, if any."""
     body, layers = _student(start)
@@ -73,7 +73,13 @@ def distil(
     ]
     optimizer = torch.optim.AdamW(groups, fused=True)
     train_epochs(
-        nn.ModuleList([layers, outputs]), optimizer, steps, loss, EPOCHS, workshop, part(report, 0.2, 0.95)
+        nn.ModuleList([layers, outputs]),
+        optimizer,
+        steps,
+        loss,
+        EPOCHS,
+        checkpoint_folder,
+        part(report, 0.2, 0.95),
     )
 
     report(0.95, "Comparing it with the exact encoder")

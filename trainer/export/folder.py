@@ -17,7 +17,7 @@ def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, fo
     """`folder` must not exist yet. Several heads are joined. What they know of annotators is left out."""
     shutil.copytree(trunk_folder, folder / "trunk")
     heads = [head] if isinstance(head, Head) else head
-    save_heads([replace(h, members=[m for m in h.members if m.share], notes={}) for h in heads], folder)
+    save_heads([replace(h, components=[m for m in h.components if m.share], notes={}) for h in heads], folder)
     for source in Path(trainer.inference.__file__).parent.glob("[!_]*.py"):
         shutil.copyfile(source, folder / source.name)
     (folder / "modules.json").write_text(json.dumps(MODULES))

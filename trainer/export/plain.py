@@ -12,7 +12,7 @@ from torch import nn
 
 from trainer.export.card import Card
 from trainer.export.onnx_model import export_body, write_onnx
-from trainer.files import whole
+from trainer.files import atomic_write
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Plain:
             output = self.outputs[name]
             dense = Dense(output.in_features, output.out_features, activation_function=nn.Identity())
             dense.linear.load_state_dict(output.state_dict())
-            with whole(folder / name) as draft:
+            with atomic_write(folder / name) as draft:
                 model = SentenceTransformer(modules=[*self.body, dense, Normalize()], device="cpu")
                 model.save(str(draft), create_model_card=False)
                 write_onnx(graph, self.body, output, card.name, draft / "onnx")

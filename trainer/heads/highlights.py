@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import torch
 
 from trainer.inference.features import Features
-from trainer.inference.lens import Lens
+from trainer.inference.projection import Projection
 
 Span = tuple[int, int]
 
 
-def relevant_spans(lenses: Sequence[Lens], features: Features, characters: int) -> list[list[Span]]:
+def relevant_spans(
+    projections: Sequence[Projection], features: Features, characters: int
+) -> list[list[Span]]:
     """For each document, in reading order, its most relevant sentences up to about `characters` in all."""
     if not len(features.sentences):
         return [[] for _ in range(len(features))]
-    relevance = torch.stack([lens.relevance(features) for lens in lenses]).amax(0)
+    relevance = torch.stack([projection.relevance(features) for projection in projections]).amax(0)
     counts = features.counts.tolist()
     found = []
     for scores, spans in zip(relevance.split(counts), features.spans.split(counts), strict=True):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainer.inference.head import LEVELS, Member
+from trainer.inference.head import LEVELS, Component, Family
 
 USUAL_LAPSES = 0.1
 SPACE_SHARPNESS = 3.0
@@ -16,31 +16,31 @@ _lead = (_anchor - _right).abs() - (_anchor - _left).abs()
 _LEVEL_WINS = torch.stack([_lead > 0, _lead < 0], -1).float().reshape(len(LEVELS) ** 2, -1)
 
 
-def ideal_answers(member: Member, placed: Tensor) -> Tensor:
-    """(..., 3, K) `member.place` of anchor, left and right, to (..., 3) P(left), P(right) and P(tie)."""
-    anchor, left, right = placed.unbind(-2)
-    if member.family == "classes":
+def ideal_answers(component: Component, activations: Tensor) -> Tensor:
+    """(..., 3, K) activations of anchor, left and right, to (..., 3) P(left), P(right) and P(tie)."""
+    anchor, left, right = activations.unbind(-2)
+    if component.family == Family.CLASSES:
         # A side wins when it alone is in the anchor's class.
-        sides = placed[..., 1:, :]
+        sides = activations[..., 1:, :]
         wins = (anchor[..., None, :] * sides * (1 - sides.flip(-2))).sum(-1)
-    elif member.family == "scale":
+    elif component.family == Family.SCALE:
         # A side wins when its level is nearer to the anchor's.
         pairs = (anchor[..., :, None] * left[..., None, :]).flatten(-2)
         wins = ((pairs @ _LEVEL_WINS).unflatten(-1, (-1, 2)) * right[..., None]).sum(-2)
     else:
         # A side wins when its lead in cosine clears the tie band.
         lead = SPACE_SHARPNESS * (anchor * (left - right)).sum(-1)
-        wins = (torch.stack([lead, -lead], -1) - functional.softplus(member.shape[0])).sigmoid()
+        wins = (torch.stack([lead, -lead], -1) - functional.softplus(component.shape[0])).sigmoid()
     return torch.cat([wins, 1 - wins.sum(-1, keepdim=True)], -1).clamp_min(0)
 
 
-def usual_answers(member: Member, placed: Tensor) -> Tensor:
+def usual_answers(component: Component, activations: Tensor) -> Tensor:
     """As `ideal_answers`, from someone who now and then answers at random."""
-    return (1 - USUAL_LAPSES) * ideal_answers(member, placed) + USUAL_LAPSES / 3
+    return (1 - USUAL_LAPSES) * ideal_answers(component, activations) + USUAL_LAPSES / 3
 
 
 @dataclass(frozen=True)
-class Habits:
+class AnnotatorNoise:
     """How J annotators depart from the ideal. All zeros is the usual annotator."""
 
     parameters: Tensor

@@ -1,4 +1,4 @@
-"""The documents that an aspect learns on, seen through a lens fitted to them."""
+"""The documents that an aspect learns on, seen through a projection fitted to them."""
 
 import warnings
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainer.inference.features import Features, learned
-from trainer.inference.lens import Lens
+from trainer.inference.projection import Projection
 
 VIEW_WIDTH = 128
 STRETCH = 0.25
@@ -27,22 +27,24 @@ VIEWS = {
 
 @dataclass(frozen=True)
 class Pool:
-    lens: Lens
+    projection: Projection
     views: dict[str, Tensor]
     """(N, VIEW_WIDTH) each."""
     _clusters: dict[tuple[str, int], Tensor] = field(default_factory=dict)
 
     @classmethod
-    def through(cls, lens: Lens, features: Iterable[Features]) -> "Pool":
+    def through(cls, projection: Projection, features: Iterable[Features]) -> "Pool":
         """The documents come in parts, as all their sentences at once may not fit in memory."""
-        parts = [lens(part) for part in features]
-        return cls(lens, {view: torch.cat([part[view] for part in parts]) for view in lens.projections})
+        parts = [projection(part) for part in features]
+        return cls(
+            projection, {view: torch.cat([part[view] for part in parts]) for view in projection.matrices}
+        )
 
     def __len__(self) -> int:
         return len(next(iter(self.views.values())))
 
     @property
-    def stock_views(self) -> dict[str, Tensor]:
+    def pretrained_views(self) -> dict[str, Tensor]:
         """Those that no judgment has shaped."""
         return {name: view for name, view in self.views.items() if name != "learned"}
 
@@ -59,24 +61,24 @@ class Pool:
         return self._clusters[view, count]
 
 
-def lens_rows(count: int) -> list[int]:
-    """The documents that `fit_lens` looks at."""
+def projection_rows(count: int) -> list[int]:
+    """The documents that `fit_projection` looks at."""
     return _spread(count, SAMPLE).tolist()
 
 
-def fit_lens(features: Features, aspect: str, query: Tensor) -> Lens:
+def fit_projection(features: Features, aspect: str, query: Tensor) -> Projection:
     """`aspect` names the trunk's learned block, and `query` is the trunk's vector of the description."""
-    features = features.take(torch.tensor(lens_rows(len(features))))
+    features = features.take(torch.tensor(projection_rows(len(features))))
     used = {"whole", "lexical", learned(aspect)} & features.blocks.keys()
     centres = {name: features.blocks[name].float().mean(0) for name in used}
-    lens = Lens(_fit_gate(features, query), centres, {})
+    projection = Projection(_fit_gate(features, query), centres, {})
     if len(features.sentences):
-        centres["gated"] = lens.gated(features).mean(0)
-    blocks = {name.partition(":")[0]: block for name, block in lens.blocks(features).items()}
+        centres["gated"] = projection.gated(features).mean(0)
+    blocks = {name.partition(":")[0]: block for name, block in projection.blocks(features).items()}
     views = (
         ["learned"] if "learned" in blocks and "gated" not in blocks else [v for v in VIEWS if v in blocks]
     )
-    return replace(lens, projections={view: _principal_axes(blocks, VIEWS[view]) for view in views})
+    return replace(projection, matrices={view: _principal_axes(blocks, VIEWS[view]) for view in views})
 
 
 def _fit_gate(features: Features, query: Tensor) -> Tensor:
@@ -85,7 +87,7 @@ def _fit_gate(features: Features, query: Tensor) -> Tensor:
         gate[0] = features.sentences.float().mean(0)
         gate[1] = functional.normalize(query - gate[0], dim=0)
         gate[2, 1] = 1
-        relevance = Lens(gate, {}, {}).relevance(features)
+        relevance = Projection(gate, {}, {}).relevance(features)
         gate[2, :2] = torch.stack([relevance.mean(), relevance.std(correction=0).clamp_min(1e-3)])
     return gate
 

@@ -1,4 +1,4 @@
-"""A Laplace approximation to the posterior on a member's weights."""
+"""A Laplace approximation to the posterior on a component's weights."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainer.heads.problem import Problem
-from trainer.inference.head import INTERCEPT, Member
+from trainer.inference.head import INTERCEPT, Component
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Posterior:
     """The prior's."""
 
     @classmethod
-    def of(cls, member: Member, view: Tensor, problem: Problem, penalty: float) -> "Posterior":
+    def of(cls, component: Component, view: Tensor, problem: Problem, penalty: float) -> "Posterior":
         judged = view[problem.documents]
-        positions = problem.gather(member.positions(judged)).requires_grad_()
+        positions = problem.gather(component.positions(judged)).requires_grad_()
         # The gradients of 2√p, squared and summed over the answers, are the Fisher information.
-        roots = 2 * problem.probabilities(member, member.place(positions)).sqrt().sum(0)
+        roots = 2 * problem.probabilities(component, component.activate(positions)).sqrt().sum(0)
         slopes = torch.stack([torch.autograd.grad(root, positions, retain_graph=True)[0] for root in roots])
         axes = torch.linalg.eigh(slopes.flatten(0, 2).T @ slopes.flatten(0, 2)).eigenvectors
         information = torch.zeros(len(judged), len(axes)).index_add(

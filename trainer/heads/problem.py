@@ -7,22 +7,22 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
-from trainer.heads.likelihood import Habits, ideal_answers
-from trainer.inference.head import Member
+from trainer.heads.likelihood import AnnotatorNoise, ideal_answers
+from trainer.inference.head import Component
 from trainer.triplets import Triplets
 
 
 class Problem:
-    def __init__(self, triplets: Triplets, known_habits: Mapping[str, list[float]]) -> None:
-        """`known_habits` is what an earlier fit's `habit_notes` gave."""
+    def __init__(self, triplets: Triplets, known_noise: Mapping[str, list[float]]) -> None:
+        """`known_noise` is what an earlier fit's `noise_notes` gave."""
         self.documents, self.slots = torch.tensor(triplets.documents).unique(return_inverse=True)
         """(U,) the judged documents, and (n, 3) each question's indices among them."""
         annotators, self.by = torch.tensor(triplets.annotators).unique(return_inverse=True)
         self.annotators = [str(annotator) for annotator in annotators.tolist()]
         self.answers = torch.tensor(triplets.answers)
         self.forced = torch.tensor(triplets.forced)
-        known = [known_habits.get(annotator, [0.0] * 5) for annotator in self.annotators]
-        self._assume(Habits(torch.tensor(known).reshape(-1, 5)))
+        known = [known_noise.get(annotator, [0.0] * 5) for annotator in self.annotators]
+        self._assume(AnnotatorNoise(torch.tensor(known).reshape(-1, 5)))
 
     def __len__(self) -> int:
         return len(self.answers)
@@ -31,32 +31,32 @@ class Problem:
         """(U, K) to (n, 3, K)."""
         return rows.index_select(0, self.slots.flatten()).unflatten(0, (len(self), 3))
 
-    def probabilities(self, member: Member, placed: Tensor) -> Tensor:
-        """(n, 3) of each answer that the annotator could have given, from (n, 3, K) placed documents."""
-        return (ideal_answers(member, placed)[:, :, None] * self.confusions).sum(1)
+    def probabilities(self, component: Component, activations: Tensor) -> Tensor:
+        """(n, 3) of each answer that the annotator could have given, from (n, 3, K) activations."""
+        return (ideal_answers(component, activations)[:, :, None] * self.confusions).sum(1)
 
-    def chances(self, member: Member, placed: Tensor) -> Tensor:
+    def chances(self, component: Component, activations: Tensor) -> Tensor:
         """(n,) of the answers that were given."""
-        return (ideal_answers(member, placed) * self.given).sum(1)
+        return (ideal_answers(component, activations) * self.given).sum(1)
 
-    def surprise(self, member: Member, positions: Tensor) -> Tensor:
+    def negative_log_likelihood(self, component: Component, positions: Tensor) -> Tensor:
         """The summed negative log-likelihood, given (U, rank) positions."""
-        return -self.chances(member, self.gather(member.place(positions))).log().sum()
+        return -self.chances(component, self.gather(component.activate(positions))).log().sum()
 
-    def fit_habits(self, ideal: Tensor) -> None:
+    def fit_noise(self, ideal: Tensor) -> None:
         """Fit the annotators' part of the likelihood to (n, 3) ideal answers, and assume it from now on."""
 
         def loss(parameters: Tensor) -> Tensor:
-            self._assume(Habits(parameters))
-            return self.habits.penalty() - (ideal * self.given).sum(1).log().sum()
+            self._assume(AnnotatorNoise(parameters))
+            return self.noise.penalty() - (ideal * self.given).sum(1).log().sum()
 
-        self._assume(Habits(minimise(loss, [self.habits.parameters], 15)[0]))
+        self._assume(AnnotatorNoise(minimise(loss, [self.noise.parameters], 15)[0]))
 
-    def habit_notes(self) -> dict[str, list[float]]:
-        return dict(zip(self.annotators, self.habits.parameters.tolist(), strict=True))
+    def noise_notes(self) -> dict[str, list[float]]:
+        return dict(zip(self.annotators, self.noise.parameters.tolist(), strict=True))
 
-    def _assume(self, habits: Habits) -> None:
-        self.habits, self.confusions = habits, habits.confusions(self.by, self.forced)
+    def _assume(self, noise: AnnotatorNoise) -> None:
+        self.noise, self.confusions = noise, noise.confusions(self.by, self.forced)
         self.given = self.confusions[torch.arange(len(self)), :, self.answers]
 
 

@@ -10,7 +10,7 @@ from .backbone import Backbone, States
 
 
 class Branch(nn.Module):
-    """It reads the frozen lower layers' states, so one pass serves the stock and the tuned features."""
+    """It reads the frozen lower layers' states, so one pass serves the pretrained and the tuned features."""
 
     def __init__(self, backbone: Backbone, depth: int, aspects: list[str], width: int, outputs: int) -> None:
         super().__init__()

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
 
@@ -13,19 +14,28 @@ from torch import Tensor
 from torch.nn import functional
 
 from .features import Features
-from .lens import Lens
+from .projection import Projection
 
 LEVELS = torch.linspace(-1, 1, 5)
 INTERCEPT = 0.3
-STOCK_WEIGHT = 0.3
-"""The length of the plain view in a vector, which orders the documents that the members find alike."""
+BASE_VIEW_WEIGHT = 0.3
+"""The length of the base view in a vector, which orders the documents that the components find alike."""
+
+
+class Family(StrEnum):
+    """What a component takes the aspect to be."""
+
+    CLASSES = "classes"
+    SCALE = "scale"
+    """Of ordered levels."""
+    SPACE = "space"
 
 
 @dataclass(frozen=True)
-class Member:
-    """One guess at what the aspect is like: some "classes", a "scale" of levels, or a "space"."""
+class Component:
+    """One guess at what the aspect is like: a linear model on one view."""
 
-    family: str
+    family: Family
     view: str
     weights: Tensor
     """(view width + 1, rank); the last row is the intercept."""
@@ -37,66 +47,71 @@ class Member:
         """(N, rank), laid out so that every later step runs along the documents."""
         return torch.addmm(INTERCEPT * self.weights[-1:].T, self.weights[:-1].T.contiguous(), view.T).T
 
-    def place(self, positions: Tensor) -> Tensor:
+    def activate(self, positions: Tensor) -> Tensor:
         """Positions (..., rank) as probabilities of the classes or levels, or as points on a sphere."""
-        if self.family == "space":
+        if self.family == Family.SPACE:
             return functional.normalize(functional.pad(positions, (0, 1), value=1.0), dim=-1)
-        logits = positions * LEVELS + self.shape if self.family == "scale" else positions
+        logits = positions * LEVELS + self.shape if self.family == Family.SCALE else positions
         # A softmax over a short last axis is not vectorised.
         return logits.movedim(-1, 0).softmax(0).movedim(0, -1)
 
-    def embed(self, placed: Tensor) -> Tensor:
-        """Placed documents as vectors whose dot product is their expected likeness, times the share."""
-        if self.family == "scale":
-            below = placed.cumsum(-1)[..., :-1]
-            placed = torch.cat([below, 1 - below], -1) / math.sqrt(len(LEVELS) - 1)
-        return placed * math.sqrt(self.share)
+    def embed(self, activations: Tensor) -> Tensor:
+        """Activations as vectors whose dot product is their expected likeness, times the share."""
+        if self.family == Family.SCALE:
+            below = activations.cumsum(-1)[..., :-1]
+            activations = torch.cat([below, 1 - below], -1) / math.sqrt(len(LEVELS) - 1)
+        return activations * math.sqrt(self.share)
 
 
-def project(members: Tensor, plain_view: Tensor, direction: Tensor) -> Tensor:
-    """(N,) `Head.embed(views) @ direction` from `embed_members` and the plain view, without joining them."""
-    own, plain = direction.split([members.shape[1], plain_view.shape[1]])
-    lengths = (members.square().sum(1) + STOCK_WEIGHT**2).sqrt()
-    return (members @ own + plain_view @ (STOCK_WEIGHT * plain)) / lengths
+def cosines_with(components: Tensor, base_view: Tensor, direction: Tensor) -> Tensor:
+    """(N,) `Head.embed(views) @ direction` from `embed_components` and the base view, kept apart."""
+    own, base = direction.split([components.shape[1], base_view.shape[1]])
+    lengths = (components.square().sum(1) + BASE_VIEW_WEIGHT**2).sqrt()
+    return (components @ own + base_view @ (BASE_VIEW_WEIGHT * base)) / lengths
 
 
-def embed_members(members: list[Member], views: dict[str, Tensor]) -> Tensor:
-    """(N, width) the vectors of the members that have a share, side by side."""
+def embed_components(components: list[Component], views: dict[str, Tensor]) -> Tensor:
+    """(N, width) the vectors of the components that have a share, side by side."""
     parts = [next(iter(views.values())).T[:0]]
-    # Neighbours on one view share a product, which takes little longer than one member's.
-    for view, group in groupby((member for member in members if member.share), lambda member: member.view):
+    # Neighbours on one view share a product, which takes little longer than one component's.
+    for view, group in groupby(
+        (component for component in components if component.share), lambda component: component.view
+    ):
         own = list(group)
-        stacked = replace(own[0], weights=torch.cat([member.weights for member in own], 1))
-        positions = stacked.positions(views[view]).split([member.weights.shape[1] for member in own], 1)
-        parts += [member.embed(member.place(rows)).T for member, rows in zip(own, positions, strict=True)]
+        stacked = replace(own[0], weights=torch.cat([component.weights for component in own], 1))
+        positions = stacked.positions(views[view]).split([component.weights.shape[1] for component in own], 1)
+        parts += [
+            component.embed(component.activate(rows)).T
+            for component, rows in zip(own, positions, strict=True)
+        ]
     return torch.cat(parts).T
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    lens: Lens
-    members: list[Member]
+    projection: Projection
+    components: list[Component]
     """Those with no share are kept only to start the next fit from."""
-    plain_view: str
+    base_view: str
     notes: dict = field(default_factory=dict)
     """What fitting wants to remember. It plays no part in the vectors, and is left out of exports."""
 
     def embed(self, views: dict[str, Tensor]) -> Tensor:
-        """(N, width) unit vectors from the lens's views."""
-        plain = STOCK_WEIGHT * views[self.plain_view]
-        return functional.normalize(torch.cat([embed_members(self.members, views), plain], 1))
+        """(N, width) unit vectors from the projection's views."""
+        base = BASE_VIEW_WEIGHT * views[self.base_view]
+        return functional.normalize(torch.cat([embed_components(self.components, views), base], 1))
 
     def __call__(self, features: Features) -> Tensor:
-        return self.embed(self.lens(features))
+        return self.embed(self.projection(features))
 
     def save(self, path: Path) -> None:
-        tensors = {"gate": self.lens.gate}
-        tensors |= {f"centre/{name}": centre for name, centre in self.lens.centres.items()}
-        tensors |= {f"projection/{view}": matrix for view, matrix in self.lens.projections.items()}
-        for index, member in enumerate(self.members):
-            tensors |= {f"weights/{index}": member.weights, f"shape/{index}": member.shape}
-        members = [(member.family, member.view, member.share) for member in self.members]
-        config = {"members": members, "plain_view": self.plain_view, "notes": self.notes}
+        tensors = {"gate": self.projection.gate}
+        tensors |= {f"centre/{name}": centre for name, centre in self.projection.centres.items()}
+        tensors |= {f"projection/{view}": matrix for view, matrix in self.projection.matrices.items()}
+        for index, component in enumerate(self.components):
+            tensors |= {f"weights/{index}": component.weights, f"shape/{index}": component.shape}
+        components = [(component.family, component.view, component.share) for component in self.components]
+        config = {"members": components, "plain_view": self.base_view, "notes": self.notes}
         copies = {key: tensor.clone(memory_format=torch.contiguous_format) for key, tensor in tensors.items()}
         save_file(copies, path, {"head": json.dumps(config)})
 
@@ -111,9 +126,9 @@ class Head:
                 key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)
             }
 
-        members = [
-            Member(family, view, tensors[f"weights/{index}"], tensors[f"shape/{index}"], share)
+        components = [
+            Component(Family(family), view, tensors[f"weights/{index}"], tensors[f"shape/{index}"], share)
             for index, (family, view, share) in enumerate(config["members"])
         ]
-        lens = Lens(tensors["gate"], under("centre/"), under("projection/"))
-        return cls(lens, members, config["plain_view"], config["notes"])
+        projection = Projection(tensors["gate"], under("centre/"), under("projection/"))
+        return cls(projection, components, config["plain_view"], config["notes"])

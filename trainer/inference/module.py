@@ -9,7 +9,7 @@ from sentence_transformers.base.modules import InputModule
 
 from .head import Head
 from .joining import join, load_heads, save_heads
-from .steadying import encode_texts
+from .mixed_precision import encode_texts
 from .trunk import Trunk
 from .trunks import load_trunk, save_trunk
 

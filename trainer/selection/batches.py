@@ -19,7 +19,6 @@ Ranking = Callable[[int | None], Iterable[Sequence[int]]]
 @dataclass
 class Batch:
     text_of: Callable[[int], str]
-    candidates: int = 2
     run_length: int = 1
     used: set[int] = field(default_factory=set)
 
@@ -39,14 +38,10 @@ class Batch:
 
     def _run(self, questions: Iterable[Sequence[int]], anchor: int, length: int) -> list[Documents]:
         screens: list[Documents] = []
-        shown = [anchor]
         for _, *sides in questions:
-            if self._fits([*shown, *sides], new=sides):
-                shown += sides
-                self.used.update(shown)
-            if len(shown) > self.candidates:
-                screens.append(tuple(shown))
-                shown = [anchor]
+            if self._fits([anchor, *sides], new=sides):
+                screens.append((anchor, *sides))
+                self.used.update(screens[-1])
             if len(screens) >= length:
                 break
         return screens

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from trainer.heads.pool import Pool
 from trainer.inference.head import Head
 from trainer.selection.batches import Ranking
-from trainer.selection.beliefs import Beliefs
 from trainer.selection.criteria import CRITERIA
+from trainer.selection.posterior_samples import PosteriorSamples
 from trainer.triplets import Triplets
 
 SHORTLIST = 500
@@ -43,13 +43,14 @@ def chosen_ranking(
     if anchor_row is not None and anchor_row not in shortlist:
         shortlist = np.append(shortlist, anchor_row)
     seed, names = int(rng.integers(1 << 30)), ids[shortlist]
-    beliefs = [
-        Beliefs.of(it.head, it.pool, it.triplets, torch.from_numpy(shortlist), seed) for it in learners
+    samples = [
+        PosteriorSamples.of(it.head, it.pool, it.triplets, torch.from_numpy(shortlist), seed)
+        for it in learners
     ]
     uses = [np.bincount(it.triplets.documents.ravel(), minlength=len(ids))[shortlist] for it in learners]
 
     def worth(questions: NDArray[np.int64]) -> NDArray:
-        scores = [CRITERIA[selector](belief, torch.from_numpy(questions)).numpy() for belief in beliefs]
+        scores = [CRITERIA[selector](drawn, torch.from_numpy(questions)).numpy() for drawn in samples]
         return np.sum(
             [score * REUSE ** used[questions].sum(1) for score, used in zip(scores, uses, strict=True)], 0
         )
@@ -58,7 +59,7 @@ def chosen_ranking(
         questions = rng.integers(len(shortlist), size=(CANDIDATES if anchor is None else CANDIDATES // 2, 3))
         if anchor is not None:
             questions[:, 0] = np.flatnonzero(names == anchor)[0]
-        _draw_neighbours(questions, beliefs[rng.integers(len(beliefs))].vectors, rng)
+        _draw_neighbours(questions, samples[rng.integers(len(samples))].vectors, rng)
         scores = worth(questions)
         # Try the best ones again with one document swapped.
         variants = questions[np.argsort(-scores)[: len(questions) // 12]].repeat(10, 0)

@@ -1,6 +1,5 @@
 """An annotator who answers from labels. Nothing that learns or selects is ever given one."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,14 +20,3 @@ class SimulatedAnnotator:
         if rng.random() < self.lapses:
             return Answer.LEFT if self.always_left else Answer(int(rng.integers(3)))
         return labels.answer(anchor, left, right)
-
-    def best_and_worst(
-        self, labels: Labels, anchor: int, candidates: Sequence[int], rng: np.random.Generator
-    ) -> tuple[int, int] | None:
-        """The positions of the most and the least alike, with ties broken at random; None to skip."""
-        distances = [labels.distance(anchor, candidate) for candidate in candidates]
-        if None in distances:
-            return None
-        attention = float(rng.random() >= self.lapses)
-        order = np.argsort(attention * np.array(distances, float) + rng.random(len(candidates)) / 10)
-        return int(order[0]), int(order[-1])

@@ -18,14 +18,15 @@ from annotator.cli.output import say
 from annotator.cli.people import new_admin_password
 from annotator.corpus import read_corpus
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
-from annotator.labelstudio.connections import Connection
+from annotator.installation.access import ADMIN, has_admin
+from annotator.installation.health import LABEL_STUDIO, health_of, learning_part
+from annotator.labelstudio.connection import Connection
 from annotator.labelstudio.links import annotator_links
 from annotator.store.columns import now
+from annotator.store.enums import JobState
 from annotator.store.operations import Job
 from annotator.store.studies import Study
-from annotator.study.access import ADMIN, has_admin
-from annotator.study.health import LABEL_STUDIO, health_of, learning_part
-from annotator.study.studies import NewAspect, create_study, list_studies
+from annotator.study.records.studies import NewAspect, create_study, list_studies
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, ServiceError
 
@@ -67,7 +68,7 @@ def _failures(workspace: Workspace) -> Callable[[], list[str]]:
 
     def newly_failed() -> list[str]:
         nonlocal since
-        query = select(Study.name, Job).join(Job).where(Job.state == "failed", Job.finished_at > since)
+        query = select(Study.name, Job).join(Job).where(Job.state == JobState.FAILED, Job.finished_at > since)
         with suppress(DBAPIError), workspace.read() as session:
             found = session.execute(query).all()
             since = max([since, *(job.finished_at or since for _, job in found)])

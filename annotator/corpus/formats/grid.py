@@ -5,7 +5,7 @@ from itertools import chain, islice
 from statistics import median_high
 
 from annotator.corpus import limits
-from annotator.corpus.column_names import KNOWN, plain
+from annotator.corpus.column_names import KNOWN, normalised
 from annotator.corpus.table import Row, Table
 from trainer.errors import InputError
 
@@ -55,7 +55,7 @@ def find_header(rows: Sequence[list[str]]) -> int:
 
 
 def count_known(cells: Iterable[str]) -> int:
-    return len(KNOWN.intersection(plain(cell) for cell in cells if len(cell) < 40))
+    return len(KNOWN.intersection(normalised(cell) for cell in cells if len(cell) < 40))
 
 
 def is_blank(cells: Iterable[str]) -> bool:

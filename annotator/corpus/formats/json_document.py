@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from annotator.corpus import limits
-from annotator.corpus.column_names import KNOWN, plain
+from annotator.corpus.column_names import KNOWN, normalised
 from annotator.corpus.decoding import read_text
 from annotator.corpus.formats import json_lines
 from annotator.corpus.table import Table, listed
@@ -32,7 +32,7 @@ def _records(content: object) -> list[object]:
         return content if isinstance(content, list) else [content]
     lists = [key for key, value in content.items() if isinstance(value, list) and value]
     tables = [key for key in lists if isinstance(content[key][0], dict)]
-    known = [value for key, value in content.items() if plain(key) in KNOWN]
+    known = [value for key, value in content.items() if normalised(key) in KNOWN]
     if len(tables) > 1:
         raise InputError(f"it has several lists of records: {listed(tables)}. Save one as its own file.")
     if tables:

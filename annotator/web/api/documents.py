@@ -3,9 +3,9 @@
 from pydantic import BaseModel, Field, RootModel
 
 from annotator.corpus import Corpus, Row, Table, corpus_of
-from annotator.study import documents
-from annotator.study.browsing import browse
-from annotator.study.document_files import as_source
+from annotator.study.records import documents
+from annotator.study.records.browsing import browse
+from annotator.study.records.document_files import as_source
 from annotator.web.api.operations import Body, Span, Text, operation
 from annotator.web.context import study_named, workspace
 

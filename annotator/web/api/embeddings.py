@@ -5,12 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from annotator.study.served_models import embed, served_models
+from annotator.store.enums import TokenRole
+from annotator.study.exchange.served_models import embed, served_models
 from annotator.web.api.operations import Body, operation
 from annotator.web.context import workspace
 from trainer.errors import InputError
 
-ROLES = ("embeddings", "admin")
+ROLES = (TokenRole.EMBEDDINGS, TokenRole.ADMIN)
 MOST_INPUTS = 2048
 
 Input = Annotated[str, Field(min_length=1)]

@@ -4,9 +4,10 @@ from flask import Response
 from pydantic import BaseModel, Field, RootModel
 
 from annotator.corpus import Row, Table
-from annotator.study.judgment_export import judgment_rows
-from annotator.study.judgment_files import Imported, import_table
-from annotator.study.studies import find_aspect
+from annotator.store.enums import Purpose, Source
+from annotator.study.exchange.judgment_export import judgment_rows
+from annotator.study.exchange.judgment_import import Imported, import_table
+from annotator.study.records.studies import find_aspect
 from annotator.web.api.operations import Body, Span, Text, operation
 from annotator.web.api.tasks import Choice
 from annotator.web.context import study_named, workspace
@@ -30,8 +31,8 @@ class NewJudgments(Body):
 
 
 class Judgment(NewJudgment):
-    source: str
-    purpose: str
+    source: Source
+    purpose: Purpose
     time: str
     seconds: float | None
     version: int | None = Field(description="The one that proposed the question.")

@@ -10,11 +10,11 @@ from spectree import Response, SpecTree
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
-from annotator.study.access import bearer_of
+from annotator.installation.access import bearer_of
+from annotator.store.enums import TokenRole
 from annotator.web.context import LAST_START, workspace
 
 MOST_BODY_BYTES = 50 * 10**6
-ROLES = ("admin", "annotator", "embeddings")
 ERROR_STATUSES = (400, 401, 403, 404, 409, 413, 415, 502)
 
 View = Callable[..., Any]
@@ -57,7 +57,7 @@ spec = SpecTree(
 def operation(
     route: str,
     reply: type | None,
-    roles: tuple[str, ...] = ("admin",),
+    roles: tuple[TokenRole, ...] = (TokenRole.ADMIN,),
     status: int = 200,
     error: type = Error,
 ) -> Callable[[View], View]:
@@ -82,10 +82,10 @@ def operation(
     return declare
 
 
-def _admit(roles: tuple[str, ...]) -> None:
+def _admit(roles: tuple[TokenRole, ...]) -> None:
     if g.bearer.role not in roles:
         raise Forbidden(f"This needs a token of the kind {' or '.join(roles)}.")
-    if g.bearer.role != "annotator":
+    if g.bearer.role != TokenRole.ANNOTATOR:
         request.max_content_length = MOST_BODY_BYTES
 
 
@@ -98,7 +98,7 @@ def require_token() -> None:
         raise Unauthorized(message, www_authenticate=WWWAuthenticate("bearer"))
 
 
-@operation("GET openapi.json", None, ROLES)
+@operation("GET openapi.json", None, tuple(TokenRole))
 def description() -> dict[str, Any]:
     """This description."""
     return spec.spec

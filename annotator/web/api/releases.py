@@ -3,10 +3,10 @@
 from flask import Response
 from pydantic import BaseModel, Field
 
+from annotator.installation.job_requests import request_export
 from annotator.store.studies import Study
-from annotator.study.history import KeptRelease, kept_releases
-from annotator.study.job_requests import request_export
-from annotator.study.versions import aspects_of, make_release, model_name
+from annotator.study.exchange.release_files import KeptRelease, kept_releases
+from annotator.study.records.versions import aspects_of, make_release, model_name
 from annotator.web.api.operations import operation
 from annotator.web.api.training import Job
 from annotator.web.context import study_named, workspace

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from annotator.study.index import index_of
-from annotator.study.search import Query, search
-from annotator.study.versions import find_release, release_number, require_live_version
+from annotator.study.explore.search import Query, search
+from annotator.study.models.index import index_of
+from annotator.study.records.versions import find_release, release_number, require_live_version
 from annotator.web.api.operations import Body, Text, operation
 from annotator.web.context import study_named, workspace
 

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field, RootModel
 
-from annotator.study import studies
-from annotator.study.recent_status import recent_status
-from annotator.study.status import StudyStatus, study_status
+from annotator.study.progress.recent_status import recent_status
+from annotator.study.progress.status import StudyStatus, study_status
+from annotator.study.records import studies
 from annotator.web.api.documents import Added, Documents
 from annotator.web.api.operations import Body, Text, operation
 from annotator.web.context import study_named, workspace

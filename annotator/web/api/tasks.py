@@ -5,8 +5,9 @@ from typing import Literal
 from flask import g
 from pydantic import BaseModel, Field
 
-from annotator.study.serving import next_question, submit_answer
-from annotator.study.studies import find_aspect
+from annotator.store.enums import TokenRole
+from annotator.study.questions.serving import next_question, submit_answer
+from annotator.study.records.studies import find_aspect
 from annotator.web.api.operations import Body, operation
 from annotator.web.context import study_named, workspace
 
@@ -37,18 +38,18 @@ class Recorded(BaseModel):
     changed: bool
 
 
-@operation("GET studies/<name>/aspects/<aspect>/next", Task, ("annotator",))
+@operation("GET studies/<name>/aspects/<aspect>/next", Task, (TokenRole.ANNOTATOR,))
 def next_task(name: str, aspect: str) -> Task:
     """The same question until it is answered, and never another annotator's."""
     study = study_named(name)
-    posed = next_question(workspace(), study, find_aspect(study, aspect), g.bearer.annotator)
+    served = next_question(workspace(), study, find_aspect(study, aspect), g.bearer.annotator)
     anchor, left, right = (
-        Shown(id=side.key, text=side.text) for side in (posed.anchor, posed.left, posed.right)
+        Shown(id=side.key, text=side.text) for side in (served.anchor, served.left, served.right)
     )
-    wording = posed.aspect.wording
+    wording = served.aspect.wording
     return Task(
-        id=posed.id,
-        aspect=posed.aspect.name,
+        id=served.id,
+        aspect=served.aspect.name,
         description=wording.description,
         guidelines=wording.guidelines,
         anchor=anchor,
@@ -57,7 +58,7 @@ def next_task(name: str, aspect: str) -> Task:
     )
 
 
-@operation("PUT studies/<name>/questions/<question_id>/answer", Recorded, ("annotator",))
+@operation("PUT studies/<name>/questions/<question_id>/answer", Recorded, (TokenRole.ANNOTATOR,))
 def answer_task(name: str, question_id: str, json: Answer) -> Recorded:
     """Sending it again changes nothing. Sending another answer is an edit."""
     study, annotator = study_named(name), g.bearer.annotator

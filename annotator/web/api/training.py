@@ -1,12 +1,12 @@
 """Retrains, and the jobs that do them."""
 
 from datetime import datetime
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotator.study import jobs
-from annotator.study.job_requests import request_retrain
+from annotator.installation import jobs
+from annotator.installation.job_requests import request_retrain
+from annotator.store.enums import JobKind, JobState
 from annotator.web.api.operations import Body, Text, operation
 from annotator.web.context import study_named, workspace
 
@@ -21,9 +21,9 @@ class Job(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
     id: int
-    kind: str
+    kind: JobKind
     options: dict[str, str | int | bool]
-    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    state: JobState
     progress: float
     message: str
     created_at: datetime

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests import planted
+from benchmarks.rig import planted
 from tests.running import run
 from trainer.evaluation.retrieval import retrieval_auc
 

@@ -9,9 +9,9 @@ import pyarrow.parquet
 import pytest
 
 from annotator.corpus import read_corpus
-from annotator.study.documents import add_documents
-from annotator.study.studies import find_study
-from tests import planted
+from annotator.study.records.documents import add_documents
+from annotator.study.records.studies import find_study
+from benchmarks.rig import planted
 from tests.running import DOCS, code_blocks, run
 from trainer.inference.words import hash_words
 

@@ -13,12 +13,12 @@ from sqlalchemy import select
 
 from annotator.cli import main
 from annotator.corpus import write_rows
+from annotator.installation.job_handlers import perform
+from annotator.installation.jobs import request_job, run_job
 from annotator.store.studies import Document
-from annotator.study import contenders, evaluation, exams
-from annotator.study.jobs import request_job, run_job
-from annotator.study.judgments import evidence_of
-from annotator.study.work import perform
-from tests import planted
+from annotator.study.evaluation import compared_models, evaluation_sets, scoring
+from annotator.study.records.judgments import usable_judgments
+from benchmarks.rig import planted
 from trainer.encoders import hinge, word_training
 from trainer.inference.joining import JOINED
 
@@ -28,7 +28,7 @@ LABELS = ("--labels", "colour", "--labels", "animal")
 @pytest.fixture(autouse=True)
 def _short_training(monkeypatch):
     monkeypatch.setattr(hinge, "FEWEST_STEPS", 12)
-    for module in (exams, evaluation):
+    for module in (evaluation_sets, scoring):
         monkeypatch.setattr(module, "FOLDS", 2)
 
 
@@ -50,7 +50,9 @@ def test_derived_triplets_are_added_once_and_keep_off_the_check_documents(worksp
     assert [(result["added"], result["total"]) for result in added] == [(50, 50), (0, 50), (20, 70)]
     with workspace.read() as session:
         pool = session.scalars(select(Document).filter_by(role="pool")).all()
-        triplets = evidence_of(session, study.aspects[0], {d.id: row for row, d in enumerate(pool)}).training
+        triplets = usable_judgments(
+            session, study.aspects[0], {d.id: row for row, d in enumerate(pool)}
+        ).training
     truths = [planted.true_answer("colour", *(pool[row].text for row in rows)) for rows in triplets.documents]
     assert truths == [["left", "right"][answer] for answer in triplets.answers]
     assert len(triplets) == 70
@@ -174,7 +176,7 @@ def test_a_papers_encoder_serves_the_whole_loop(workspace, trained, name, tmp_pa
 
 
 def test_simulate_retrains_with_a_papers_encoder(workspace, corpus_file, monkeypatch):
-    monkeypatch.setattr("annotator.study.schedule.FIRST_DEEP_JUDGMENTS", 35)
+    monkeypatch.setattr("annotator.study.training.schedule.FIRST_DEEP_JUDGMENTS", 35)
     trained_kinds, start = [], word_training.WordEncoder._start
     monkeypatch.setattr(
         word_training.WordEncoder,
@@ -190,10 +192,10 @@ def test_simulate_retrains_with_a_papers_encoder(workspace, corpus_file, monkeyp
 def test_evaluate_gives_baselines_cross_auc_and_gates(trained):
     result = ask("evaluate", "planted", *LABELS, "--join", "--baseline", "tf-idf", "--highlight", "d0")
     scores = {(score["aspect"], score["model"]): score for score in result["scores"]}
-    ours, plain = scores["colour", "version 2"], scores["colour", "tf-idf"]
+    ours, baseline = scores["colour", "version 2"], scores["colour", "tf-idf"]
     assert ours["documents"] == 15
-    assert ours["auc"]["colour"] > max(0.9, plain["auc"]["colour"], ours["auc"]["animal"])
-    assert ours["cross_validated"]["count"] == plain["cross_validated"]["count"] > 0
+    assert ours["auc"]["colour"] > max(0.9, baseline["auc"]["colour"], ours["auc"]["animal"])
+    assert ours["cross_validated"]["count"] == baseline["cross_validated"]["count"] > 0
     assert min(scores[JOINED, "version 2"]["auc"].values()) > 0.7
     assert "paint" in result["top_words"]["colour"]
     text, words = planted.rows()[0]["text"], result["highlights"][0]["words"]
@@ -202,20 +204,20 @@ def test_evaluate_gives_baselines_cross_auc_and_gates(trained):
 
 def test_no_baseline_is_scored_on_what_it_learned_from(workspace, trained, monkeypatch):
     run("derive", "planted", *LABELS, "--count", 30)
-    lessons = []
+    given = []
 
-    def note_lesson(name, lesson):
-        lessons.append(lesson)
-        return lambda texts: {aspect.key: np.ones((len(texts), 1)) for aspect in lesson.aspects}
+    def note_training_data(name, training_data):
+        given.append(training_data)
+        return lambda texts: {aspect.key: np.ones((len(texts), 1)) for aspect in training_data.aspects}
 
-    monkeypatch.setattr(contenders, "fit_baseline", note_lesson)
+    monkeypatch.setattr(compared_models, "fit_baseline", note_training_data)
     scores = ask("evaluate", "planted", "--baseline", "dssm")["scores"]
-    everything, *folds = (len(hinge.decisive(lesson.aspects[0].triplets)) for lesson in lessons)
+    everything, *folds = (len(hinge.decisive(training_data.aspects[0].triplets)) for training_data in given)
     assert sum(everything - fold for fold in folds) == everything
     assert scores[2]["cross_validated"]["count"] == everything - 30
     with workspace.read() as session:
         checks = set(session.scalars(select(Document.text).filter_by(role="check")))
-    assert not any(checks & set(lesson.texts) for lesson in lessons)
+    assert not any(checks & set(training_data.texts) for training_data in given)
 
 
 def test_the_command_starts_without_the_baselines_libraries():

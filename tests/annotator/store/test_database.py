@@ -6,7 +6,7 @@ from sqlalchemy import text
 from annotator.store.columns import Base
 from annotator.workspace import Workspace
 from trainer.errors import ServiceError
-from trainer.files import whole
+from trainer.files import atomic_write
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(workspace):
@@ -23,7 +23,7 @@ def test_a_store_from_a_newer_release_is_refused(workspace):
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "model").write_text("old")
-    with pytest.raises(OSError, match="full"), whole(tmp_path / "model") as draft:
+    with pytest.raises(OSError, match="full"), atomic_write(tmp_path / "model") as draft:
         draft.write_text("half")
         raise OSError("full")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("model", "old")]

@@ -92,8 +92,8 @@ def run_jobs(workspace):
     """Does what the workers would."""
     from functools import partial
 
-    from annotator.study.jobs import jobs_to_send, run_job
-    from annotator.study.work import perform
+    from annotator.installation.job_handlers import perform
+    from annotator.installation.jobs import jobs_to_send, run_job
 
     def run():
         for job in jobs_to_send(workspace):

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from annotator.study.access import issue_token, set_admin_password
+from annotator.installation.access import issue_token, set_admin_password
 from annotator.web import files
 
 PUBLIC = {"static", "health", "sign_in.form"}

@@ -9,9 +9,9 @@ import httpx
 import pyarrow.parquet
 import pytest
 
-from annotator.study.access import issue_token
-from annotator.study.versions import make_release
-from tests import planted
+from annotator.installation.access import issue_token
+from annotator.study.records.versions import make_release
+from benchmarks.rig import planted
 
 
 @pytest.fixture

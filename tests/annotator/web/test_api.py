@@ -1,10 +1,10 @@
 import pytest
 from sqlalchemy import select
 
+from annotator.installation.access import issue_token
 from annotator.store.ledger import Judgment
 from annotator.store.studies import Annotator
-from annotator.study.access import issue_token
-from annotator.study.studies import pause_aspect
+from annotator.study.records.studies import pause_aspect
 
 API = "/api/v1/studies/planted"
 

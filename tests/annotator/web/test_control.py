@@ -3,10 +3,10 @@ import zipfile
 
 import pytest
 
-from annotator.study.jobs import recent_jobs
-from annotator.study.learning import refit
-from annotator.study.studies import find_study, list_studies
-from tests import planted
+from annotator.installation.jobs import recent_jobs
+from annotator.study.records.studies import find_study, list_studies
+from annotator.study.training.refitting import refit
+from benchmarks.rig import planted
 from trainer.encoders import ENCODERS
 
 STUDY = "/studies/planted"
@@ -104,10 +104,10 @@ def test_a_removed_document_is_gone_from_every_page(trained, admin):
 
 
 def test_settings_change_the_screen_and_archive_the_study(workspace, study, admin):
-    admin.submit(f"{STUDY}/settings", {"screen": "best-worst", "highlight": "on"})
+    admin.submit(f"{STUDY}/settings", {"screen": "same-anchor", "highlight": "on"})
     assert "This study is archived" in admin.submit(f"{STUDY}/archive", {"archived": "yes"}, at=STUDY)
     changed = find_study(workspace, "planted")
-    assert (changed.screen, changed.highlight, changed.archived) == ("best-worst", True, True)
+    assert (changed.screen, changed.highlight, changed.archived) == ("same-anchor", True, True)
 
 
 def test_a_study_is_deleted_only_by_typing_its_name(workspace, study, admin):

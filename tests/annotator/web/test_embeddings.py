@@ -2,11 +2,11 @@ import numpy as np
 import openai
 import pytest
 
-from annotator.study.access import issue_token
-from annotator.study.retraining import retrain
-from annotator.study.vectors import encode
-from annotator.study.versions import make_release
-from tests import planted
+from annotator.installation.access import issue_token
+from annotator.study.models.vectors import encode
+from annotator.study.records.versions import make_release
+from annotator.study.training.retraining import retrain
+from benchmarks.rig import planted
 
 TEXTS = [row["text"] for row in planted.rows(30, seed=4)] + ["Short.", "word " * 900]
 MODEL = "planted/colour@1"

@@ -5,9 +5,9 @@ import io
 
 import pytest
 
-from annotator.study.preparing import catch_up
-from annotator.study.studies import find_study
-from tests import planted
+from annotator.study.records.studies import find_study
+from annotator.study.training.preparing import catch_up
+from benchmarks.rig import planted
 
 MARKUP = "\"'></textarea></title><img src=x onerror=f()>{{7*7}}"
 STUDY = "/studies/odd one"

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from annotator.study.studies import find_study, list_studies
-from tests import planted
+from annotator.study.records.studies import find_study, list_studies
+from benchmarks.rig import planted
 
 TWO_TEXTS = "ref,question,reply\n" + "".join(
     f"00{n},why is thing {n} so very slow,because part {n} is worn out\n" for n in range(4)

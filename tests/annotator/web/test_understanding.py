@@ -3,10 +3,10 @@ import csv
 import pytest
 import rispy
 
-from annotator.study import samples
-from annotator.study.learning import refit
-from annotator.study.retraining import retrain
-from tests import planted
+from annotator.study.explore import samples
+from annotator.study.training.refitting import refit
+from annotator.study.training.retraining import retrain
+from benchmarks.rig import planted
 from trainer.encoders import hinge
 
 STUDY = "/studies/planted"
@@ -55,7 +55,7 @@ def test_a_ranking_is_refined_by_examples_and_downloads_whole_with_its_fields(ad
 
 
 def test_no_download_leaves_out_documents_that_are_still_to_be_read(admin, workspace, trained):
-    from annotator.study.preparing import catch_up
+    from annotator.study.training.preparing import catch_up
 
     page = admin.upload("more.csv", "id,text\nnew,A new text.\n", "/new?study=planted")
     admin.submit(page.target("Add the documents"))

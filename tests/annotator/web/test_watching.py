@@ -2,11 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from annotator.installation import health
+from annotator.installation.jobs import recent_jobs, request_job, run_job
 from annotator.store.operations import Project
-from annotator.study import health, recent_status
-from annotator.study.jobs import recent_jobs, request_job, run_job
-from annotator.study.studies import find_study
-from tests import planted
+from annotator.study.progress import recent_status
+from annotator.study.records.studies import find_study
+from benchmarks.rig import planted
 from trainer.errors import ServiceError
 
 STUDY = "/studies/planted"

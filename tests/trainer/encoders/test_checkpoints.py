@@ -8,7 +8,7 @@ from trainer.reporting import silent
 DATA = torch.arange(1.0, 17.0).view(2, 8).tolist()
 
 
-def train(workshop, report=silent, capacity=8, scale=1.0):
+def train(checkpoint_folder, report=silent, capacity=8, scale=1.0):
     torch.manual_seed(0)
     model = torch.nn.Linear(1, 1)
 
@@ -18,8 +18,10 @@ def train(workshop, report=silent, capacity=8, scale=1.0):
         inputs = torch.tensor(batch)[:, None]
         return scale * (model(inputs) - 2 * inputs).square().mean()
 
-    workshop.mkdir(exist_ok=True)
-    train_epochs(model, torch.optim.AdamW(model.parameters(), 0.1), lambda _: DATA, loss, 4, workshop, report)
+    checkpoint_folder.mkdir(exist_ok=True)
+    train_epochs(
+        model, torch.optim.AdamW(model.parameters(), 0.1), lambda _: DATA, loss, 4, checkpoint_folder, report
+    )
     return model.state_dict()
 
 

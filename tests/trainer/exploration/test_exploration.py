@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from trainer.exploration.clustering import cluster_centres, nearest_centres
+from trainer.exploration.maps import flatten
 from trainer.exploration.overlap import overlap
-from trainer.exploration.projection import flatten
 from trainer.exploration.words import WordScores
 
 

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from trainer.evaluation.retrieval import retrieval_auc
-from trainer.heads.fitting import describe_habits, fit_head, head_agreement
-from trainer.heads.pool import Pool, fit_lens
-from trainer.heads.settling import settle
+from trainer.heads.fitting import describe_noise, fit_head, head_agreement
+from trainer.heads.pool import Pool, fit_projection
+from trainer.heads.pseudo_labels import pseudo_labels
 from trainer.inference.features import Features
 from trainer.inference.head import Head
 from trainer.selection.batches import Batch
@@ -26,7 +26,7 @@ def noisy_pool(signal):
     vectors[:, :3] += signal * np.eye(3)[CLASSES]
     vectors[:, 3:6] += 6 * np.eye(3)[rng.integers(3, size=COUNT)]
     features = Features.of_blocks({"whole": torch.tensor(vectors, dtype=torch.float32)})
-    return Pool.through(fit_lens(features, "1", torch.zeros(24)), [features])
+    return Pool.through(fit_projection(features, "1", torch.zeros(24)), [features])
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_answers_bring_out_the_aspect_that_the_features_do_not_favour(pool):
     assert auc(fit_head(pool, answered(0)), pool) < 0.75
     head = fit_head(pool, answered(200))
     assert auc(head, pool) > 0.95
-    assert max(head.members, key=lambda member: member.share).family == "classes"
+    assert max(head.components, key=lambda component: component.share).family == "classes"
 
 
 def test_a_warm_start_keeps_what_was_learned_and_a_saved_head_is_the_same(pool, tmp_path):
@@ -70,9 +70,9 @@ def test_careless_annotators_are_found_and_do_no_harm(pool):
     ]
     triplets = answered(500, people)
     head = fit_head(pool, triplets)
-    habits = describe_habits(head)
-    assert [habits[str(who)][0] > 0.55 for who in range(5)] == [False, False, False, True, True]
-    assert habits["4"][1] > 0.7 > 0.4 > abs(habits["3"][1])
+    noise = describe_noise(head)
+    assert [noise[str(who)][0] > 0.55 for who in range(5)] == [False, False, False, True, True]
+    assert noise["4"][1] > 0.7 > 0.4 > abs(noise["3"][1])
     assert auc(head, pool) > auc(fit_head(pool, triplets[triplets.annotators < 3]), pool) - 0.01
 
 
@@ -89,10 +89,10 @@ def test_skips_are_not_learned_from():
     assert len(Triplets.of([[0, 1, 2], [3, 4, 5]], [Answer.SKIP, Answer.TIE])) == 1
 
 
-def test_settling_puts_judged_documents_right_where_the_features_cannot():
+def test_pseudo_labels_put_judged_documents_right_where_the_features_cannot():
     pool, triplets = noisy_pool(2), answered(700)
     head = fit_head(pool, triplets)
-    assert retrieval_auc(settle(head, pool, triplets).numpy(), LABELS.classes) > auc(head, pool) + 0.05
+    assert retrieval_auc(pseudo_labels(head, pool, triplets).numpy(), LABELS.classes) > auc(head, pool) + 0.05
 
 
 @pytest.mark.parametrize("selector", ["information", "d-optimal", "margin"])
@@ -106,16 +106,16 @@ def test_a_chosen_batch_has_no_document_twice_and_only_those_allowed(pool, selec
 
 
 @pytest.mark.parametrize("anchors", [8, COUNT])
-def test_answers_that_follow_plain_likeness_do_not_spoil_it(anchors):
+def test_answers_that_follow_the_base_view_do_not_spoil_it(anchors):
     rng = np.random.default_rng(0)
     features = Features.of_blocks({"whole": torch.tensor(rng.normal(size=(COUNT, 64)), dtype=torch.float32)})
-    pool = Pool.through(fit_lens(features, "1", torch.zeros(64)), [features])
+    pool = Pool.through(fit_projection(features, "1", torch.zeros(64)), [features])
 
     def by_likeness(questions):
         anchor, left, right = features.blocks["whole"].numpy()[questions.T]
         return Triplets.of(questions, (anchor * (right - left)).sum(1) > 0)
 
-    taught = by_likeness(rng.integers([anchors, COUNT, COUNT], size=(600, 3)))
-    head, fresh = fit_head(pool, taught[:590]), by_likeness(rng.integers(COUNT, size=(2000, 3)))
+    trainable = by_likeness(rng.integers([anchors, COUNT, COUNT], size=(600, 3)))
+    head, fresh = fit_head(pool, trainable[:590]), by_likeness(rng.integers(COUNT, size=(2000, 3)))
     assert head_agreement(head, pool, fresh).share > 0.85
-    assert head_agreement(fit_head(pool, taught, head), pool, fresh).share > 0.85
+    assert head_agreement(fit_head(pool, trainable, head), pool, fresh).share > 0.85

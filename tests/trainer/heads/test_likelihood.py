@@ -4,38 +4,40 @@ import math
 import pytest
 import torch
 
-from trainer.heads.likelihood import Habits, ideal_answers
-from trainer.inference.head import Member
+from trainer.heads.likelihood import AnnotatorNoise, ideal_answers
+from trainer.inference.head import Component
 
 
-def member(family, band=0.0):
-    return Member(family, "whole", torch.zeros(2, 1), torch.full((5,), band))
+def component(family, band=0.0):
+    return Component(family, "whole", torch.zeros(2, 1), torch.full((5,), band))
 
 
 @pytest.mark.parametrize(
     ("family", "distance"), [("classes", lambda a, b: float(a != b)), ("scale", lambda a, b: abs(a - b))]
 )
 def test_answer_probabilities_equal_a_sum_over_every_assignment(family, distance):
-    placed = torch.rand(3, 5, generator=torch.Generator().manual_seed(0)).softmax(-1)
+    activations = torch.rand(3, 5, generator=torch.Generator().manual_seed(0)).softmax(-1)
     expected = [0.0, 0.0, 0.0]
     for anchor, left, right in itertools.product(range(5), repeat=3):
         lead = distance(anchor, right) - distance(anchor, left)
         expected[0 if lead > 0 else 1 if lead < 0 else 2] += (
-            placed[0, anchor] * placed[1, left] * placed[2, right]
+            activations[0, anchor] * activations[1, left] * activations[2, right]
         )
-    torch.testing.assert_close(ideal_answers(member(family), placed), torch.tensor(expected))
+    torch.testing.assert_close(ideal_answers(component(family), activations), torch.tensor(expected))
 
 
 def test_in_a_space_a_side_must_clear_the_tie_band():
-    placed = torch.tensor([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]])
+    activations = torch.tensor([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]])
     left, right = (1 / (1 + math.exp(-(lead - math.log(2)))) for lead in (1.8, -1.8))
     torch.testing.assert_close(
-        ideal_answers(member("space"), placed), torch.tensor([left, right, 1 - left - right])
+        ideal_answers(component("space"), activations), torch.tensor([left, right, 1 - left - right])
     )
 
 
 def test_where_no_tie_is_on_offer_a_tie_becomes_a_coin_toss():
-    free, forced = Habits(torch.zeros(1, 5)).confusions(torch.tensor([0, 0]), torch.tensor([False, True]))
+    free, forced = AnnotatorNoise(torch.zeros(1, 5)).confusions(
+        torch.tensor([0, 0]), torch.tensor([False, True])
+    )
     torch.testing.assert_close(free.sum(1), torch.ones(3))
     assert free[2, 2] > 0.85
     assert forced[2, 0] == forced[2, 1] > 0.47

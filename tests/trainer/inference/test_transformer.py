@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-from tests import planted
-from trainer.encoders.stock import load_backbone, stock_trunk
+from benchmarks.rig import planted
+from trainer.encoders.pretrained import load_backbone, pretrained_trunk
 from trainer.inference.branch import Branch
 from trainer.inference.passages import PASSAGE_TOKENS
 from trainer.inference.trunks import load_trunk, save_trunk
@@ -25,7 +25,7 @@ AWKWARD = [
 
 @pytest.fixture(scope="module")
 def trunk(backbone):
-    trunk = stock_trunk(backbone, TEXTS)
+    trunk = pretrained_trunk(backbone, TEXTS)
     trunk.branch = Branch(trunk.backbone, 1, ["7"], 32, 4).eval()
     torch.nn.init.normal_(trunk.branch.output)
     return trunk
@@ -65,7 +65,7 @@ def test_a_saved_trunk_gives_the_same_features_and_holds_no_pickle(trunk, tmp_pa
 
 
 def test_a_token_of_one_document_gets_no_lsa_vector(backbone):
-    trunk = stock_trunk(backbone, [*TEXTS, "zz zz zz zz"])
+    trunk = pretrained_trunk(backbone, [*TEXTS, "zz zz zz zz"])
     assert trunk.backbone.tokenizer.token_to_id("z") not in trunk.terms
     assert trunk.backbone.tokenizer.token_to_id("red") in trunk.terms
 
@@ -86,5 +86,9 @@ def test_a_backbones_own_prompt_is_used(backbone, tmp_path):
 def test_a_model_of_static_embeddings_can_be_the_backbone(trunk, tmp_path):
     static = StaticEmbedding(trunk.backbone.tokenizer, embedding_dim=16)
     SentenceTransformer(modules=[static]).save(str(tmp_path), create_model_card=False)
-    whole = stock_trunk(str(tmp_path), TEXTS).features(["red cat", "cat red", "blue dog", ""]).blocks["whole"]
+    whole = (
+        pretrained_trunk(str(tmp_path), TEXTS)
+        .features(["red cat", "cat red", "blue dog", ""])
+        .blocks["whole"]
+    )
     assert whole[0] @ whole[1] > 0.999 > whole[0] @ whole[2]

@@ -26,9 +26,3 @@ def test_a_run_finishes_the_present_anchor_and_then_keeps_each_new_one():
     anchors = [screen[0] for screen in screens]
     assert anchors == [7, 7, *[anchors[2]] * 3, *[anchors[5]] * 3]
     assert len({document for screen in screens for document in screen}) == 3 + 16
-
-
-def test_a_best_worst_screen_has_five_different_documents():
-    assert [len(set(screen)) for screen in Batch(TEXTS.__getitem__, candidates=4).fill(ranking(), 4)] == [
-        5
-    ] * 4

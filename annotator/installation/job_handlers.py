@@ -1,0 +1,121 @@
+"""What each kind of job does, and which jobs a study needs without being asked."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from annotator.installation.jobs import UNFINISHED, recent_jobs, request_job
+from annotator.store.columns import now
+from annotator.store.enums import DocumentRole, JobKind, JobState
+from annotator.store.operations import Job
+from annotator.store.studies import Study
+from annotator.study.exchange.packing import pack_release
+from annotator.study.models.caching import cache_rest
+from annotator.study.models.index import block_views, index_of
+from annotator.study.models.loading import pool_documents
+from annotator.study.records.documents import POOL_ROLES, count_documents
+from annotator.study.records.versions import (
+    aspects_of,
+    find_release,
+    head_records,
+    live_version,
+    require_live_version,
+)
+from annotator.study.training.preparing import prepare
+from annotator.study.training.refitting import refit
+from annotator.study.training.retraining import retrain
+from annotator.study.training.schedule import deep_is_due
+from annotator.workspace import Workspace
+from trainer.reporting import Report
+
+RETRY_AFTER = timedelta(minutes=5)
+INDEX_SECONDS = 60
+"""Indexing a large corpus stops after this long and queues itself again, so that other jobs get a turn."""
+
+
+def perform(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    """Returns the outcome in plain words."""
+    return WORK[job.kind](workspace, study, job, report)
+
+
+def request_due_jobs(workspace: Workspace, study: Study) -> None:
+    """Each request names the state that calls for it, so a finished or cancelled one is not made again."""
+    with workspace.read() as session:
+        study, version = session.get_one(Study, study.id), live_version(session, study)
+        pooled, rest = (
+            count_documents(session, study, POOL_ROLES),
+            count_documents(session, study, [DocumentRole.REST]),
+        )
+    if not version or len(pool_documents(workspace, study, version.trunk).ids) < pooled:
+        trunk = version.trunk_id if version else 0
+        _request_once(workspace, study, JobKind.PREPARE, revision=study.corpus_revision, trunk=trunk)
+    if version and rest:
+        projections = " ".join(record.projection for record in head_records(version).values())
+        _request_once(workspace, study, JobKind.INDEX, revision=study.corpus_revision, lenses=projections)
+    if version and deep_is_due(workspace, study):
+        judgments = sum(record.judgments for record in head_records(version).values())
+        _request_once(
+            workspace, study, JobKind.DEEP, doublings=judgments.bit_length(), trunk=version.trunk_id
+        )
+
+
+def _request_once(workspace: Workspace, study: Study, kind: JobKind, **options: int | str) -> None:
+    for last in recent_jobs(workspace, study, 1, kind):
+        rested = last.state == JobState.FAILED and now() - (last.finished_at or now()) > RETRY_AFTER
+        if last.state in UNFINISHED or (
+            last.options.items() >= options.items() and not (rested and kind != JobKind.DEEP)
+        ):
+            return
+    request_job(workspace, study, kind, **options)
+
+
+def _prepare(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    prepare(workspace, study, report)
+    return "The documents are ready to learn from."
+
+
+def _index(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    """One that finds work queues another, for an idle worker or to carry on after it."""
+    deadline, version = time.monotonic() + INDEX_SECONDS, require_live_version(workspace, study)
+    for count, shard in enumerate(
+        cache_rest(workspace, study, version.trunk, job.options.get("first", 0), report)
+    ):
+        if not count:
+            request_job(workspace, study, job.kind, **job.options | {"first": shard})
+        if time.monotonic() > deadline:
+            return "More documents can be searched; the rest are queued."
+    index = index_of(workspace, study, version.trunk)
+    for aspect in aspects_of(study, version):
+        for done, _ in enumerate(block_views(workspace, study, version, aspect, index)):
+            report(done / len(index.blocks), f"Indexing {aspect.name}")
+    return "All documents can be searched."
+
+
+def _refit(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    refit(workspace, study)
+    version = require_live_version(workspace, study)
+    return (
+        "The study is rolled back, so nothing was learned."
+        if study.pinned
+        else f"Version {version.number} is live."
+    )
+
+
+def _deep(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    encoder, publish = job.options.get("encoder"), job.options.get("publish", False)
+    return str(retrain(workspace, study, True, encoder, publish, report, job.id))
+
+
+def _export(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    release = find_release(workspace, study, job.options["release"])
+    pack_release(workspace, study, release, job.options["file"], report)
+    return f"Release {release.number} is ready to download."
+
+
+WORK: dict[JobKind, Callable[[Workspace, Study, Job, Report], str]] = {
+    JobKind.PREPARE: _prepare,
+    JobKind.INDEX: _index,
+    JobKind.REFIT: _refit,
+    JobKind.DEEP: _deep,
+    JobKind.EXPORT: _export,
+}

@@ -1,0 +1,45 @@
+"""The jobs that an admin asks for. One that is bound to fail is refused at once, with the reason."""
+
+from annotator.installation.jobs import request_job
+from annotator.store.enums import JobKind, JobState
+from annotator.store.operations import Job
+from annotator.store.studies import Study
+from annotator.study.exchange.release_files import RELEASE_FILES
+from annotator.study.records.judgments import last_judgment_id
+from annotator.study.records.versions import find_release, make_release
+from annotator.workspace import Workspace
+from trainer.encoders import check_encoder
+from trainer.errors import ConflictError, InputError
+
+RETRIABLE = (JobState.FAILED, JobState.CANCELLED)
+
+
+def request_retrain(
+    workspace: Workspace, study: Study, deep: bool, encoder: str = "", publish: bool = False
+) -> Job:
+    """A deep retrain keeps the live encoder unless one is named. `publish` overrules the checks."""
+    if study.pinned:
+        raise ConflictError("The study is rolled back. Lift the rollback to train it again.")
+    if not deep:
+        return request_job(workspace, study, JobKind.REFIT)
+    if encoder:
+        check_encoder(encoder)
+    with workspace.read() as session:
+        if not any(last_judgment_id(session, aspect) for aspect in study.aspects):
+            raise ConflictError("A deep retrain learns from judgments. Invite annotators to get some first.")
+    options = {name: value for name, value in {"encoder": encoder, "publish": publish}.items() if value}
+    return request_job(workspace, study, JobKind.DEEP, **options)
+
+
+def request_export(workspace: Workspace, study: Study, number: int | None, file: str) -> Job:
+    """Pack a file of that release for download, or else release the live version and pack that."""
+    if file not in RELEASE_FILES:
+        raise InputError(f"A release has no file {file[:40]!r}. Choose from {', '.join(RELEASE_FILES)}.")
+    release = make_release(workspace, study) if number is None else find_release(workspace, study, number)
+    return request_job(workspace, study, JobKind.EXPORT, release=release.number, file=file)
+
+
+def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:
+    if job.state not in RETRIABLE:
+        raise ConflictError("Only a job that failed or was cancelled can be tried again.")
+    return request_job(workspace, study, job.kind, **job.options)

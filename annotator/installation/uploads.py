@@ -1,0 +1,122 @@
+"""Files that were sent from a browser, and wait for the admin to confirm how they are read."""
+
+import re
+import shutil
+import time
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+from annotator.corpus import Corpus, read_corpus, read_table
+from annotator.store.files import new_name, remove
+from annotator.study.records.browsing import PREVIEW_DOCUMENTS
+from annotator.workspace import Workspace
+from trainer.errors import InputError, NotFoundError
+
+KEPT_SECONDS = 24 * 3600
+LONGEST_FILE_NAME = 60
+
+SentFile = tuple[str, IO[bytes]]
+"""The name that the browser gave, which is never trusted as a path, and the content."""
+
+
+@dataclass(frozen=True)
+class ColumnChoice:
+    """Those that are not given are guessed."""
+
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class Preview:
+    columns: tuple[str, ...]
+    sample: Corpus | None = None
+    """What an import would read, with only a few of the documents. None if there is a `problem`."""
+    documents: int = 0
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Upload:
+    path: Path
+
+    @property
+    def key(self) -> str:
+        return self.path.parent.name
+
+    def read(self, columns: ColumnChoice) -> Corpus:
+        return read_corpus(self.path, columns.text, columns.id, columns.title)
+
+    def discard(self) -> None:
+        remove(self.path.parent)
+
+
+def store_upload(workspace: Workspace, files: Sequence[SentFile]) -> Upload:
+    """One file, or those of a folder, which are kept as a zip. Abandoned uploads are cleared away."""
+    if not files:
+        raise InputError("Choose a file first.")
+    for old in _uploads(workspace).glob("*"):
+        if old.stat().st_mtime < time.time() - KEPT_SECONDS:
+            remove(old)
+    folder = _uploads(workspace) / new_name()
+    folder.mkdir(parents=True)
+    name, content = files[0]
+    if len(files) == 1:
+        path = folder / _file_name(name)
+        with path.open("wb") as target:
+            shutil.copyfileobj(content, target)
+        return Upload(path)
+    path = folder / _file_name(f"{name.partition('/')[0]}.zip")
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files:
+            with archive.open(name, "w") as member:
+                shutil.copyfileobj(content, member)
+    return Upload(path)
+
+
+def store_corpus_upload(workspace: Workspace, files: Sequence[SentFile]) -> Upload:
+    """A file that no choice of columns would make readable is refused, and not kept."""
+    upload = store_upload(workspace, files)
+    try:
+        preview(upload, ColumnChoice())
+    except InputError:
+        upload.discard()
+        raise
+    return upload
+
+
+def find_upload(workspace: Workspace, key: str) -> Upload:
+    if key.isalnum() and (path := next(_uploads(workspace).glob(f"{key[:64]}/*"), None)):
+        return Upload(path)
+    raise NotFoundError("This upload has been imported, or is more than a day old. Upload the file again.")
+
+
+@lru_cache(maxsize=8)
+def preview(upload: Upload, columns: ColumnChoice) -> Preview:
+    try:
+        corpus = upload.read(columns)
+    except InputError as error:
+        return Preview(read_table(upload.path).columns, problem=str(error))
+    spread = corpus.documents[:: max(1, len(corpus.documents) // PREVIEW_DOCUMENTS)][:PREVIEW_DOCUMENTS]
+    return Preview(corpus.columns, replace(corpus, documents=spread), len(corpus.documents))
+
+
+def sample_corpus(upload: Upload, columns: ColumnChoice) -> Corpus:
+    found = preview(upload, columns)
+    if not found.sample:
+        raise InputError(found.problem)
+    return found.sample
+
+
+def _uploads(workspace: Workspace) -> Path:
+    return workspace.settings.home / "uploads"
+
+
+def _file_name(name: str) -> str:
+    """Its end is kept, because the suffix chooses the format."""
+    return re.sub(r"[^\w .()-]", "_", name)[-LONGEST_FILE_NAME:].lstrip(". ") or "upload"

@@ -1,0 +1,106 @@
+"""The roles, states and kinds that tables hold. The values are stored, so changing one needs a migration."""
+
+from enum import StrEnum
+
+
+class DocumentRole(StrEnum):
+    POOL = "pool"
+    """Asked about, and learned from."""
+    CHECK = "check"
+    """Set aside to measure on."""
+    REST = "rest"
+    """Of a corpus that is larger than the pool. It is only searched."""
+    SUMMARY = "summary"
+    """Of one aspect of a document. It is learned from, but never shown."""
+    REMOVED = "removed"
+
+
+class ScreenKind(StrEnum):
+    """What an admin chooses for a study: a layout, and whether the anchor stays for a run of screens."""
+
+    TRIPLET = "triplet"
+    SAME_ANCHOR = "same-anchor"
+    ALL_ASPECTS = "all-aspects"
+
+
+class Layout(StrEnum):
+    TRIPLET = "triplet"
+    ALL_ASPECTS = "all-aspects"
+    BEST_WORST = "best-worst"
+    """No study asks these screens, but ledgers hold them."""
+
+
+class Purpose(StrEnum):
+    """Why a question was asked. Annotators never see it."""
+
+    CHOSEN = "chosen"
+    RANDOM = "random"
+    CHECK = "check"
+    REPEAT = "repeat"
+    IMPORTED = "imported"
+    DERIVED = "derived"
+
+
+class Source(StrEnum):
+    """Where an answer came from."""
+
+    LABEL_STUDIO = "label-studio"
+    API = "api"
+    FILE = "file"
+    SIMULATION = "simulation"
+    DERIVED = "derived"
+    """From a column of labels or summaries, and so nobody's judgment."""
+
+
+class Channel(StrEnum):
+    """How a screen reaches an annotator."""
+
+    LABEL_STUDIO = "label-studio"
+    API = "api"
+    FILE = "file"
+
+
+class OfferState(StrEnum):
+    OPEN = "open"
+    ANSWERED = "answered"
+    STALE = "stale"
+    """Still to be retired in Label Studio."""
+    RETIRED = "retired"
+
+
+class ProjectState(StrEnum):
+    ACTIVE = "active"
+    CLOSED = "closed"
+    """It gets no new tasks, but is still polled."""
+    LOST = "lost"
+
+
+class VersionKind(StrEnum):
+    """What made a version."""
+
+    FIRST = "first"
+    FAST = "fast"
+    DEEP = "deep"
+
+
+class JobKind(StrEnum):
+    PREPARE = "prepare"
+    INDEX = "index"
+    REFIT = "refit"
+    DEEP = "deep"
+    EXPORT = "export"
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class TokenRole(StrEnum):
+    ADMIN = "admin"
+    ANNOTATOR = "annotator"
+    EMBEDDINGS = "embeddings"
+    """It only gets vectors."""

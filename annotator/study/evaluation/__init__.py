@@ -1,0 +1,1 @@
+"""Measuring quality: the `evaluate` and `simulate` commands."""

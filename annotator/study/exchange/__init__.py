@@ -1,0 +1,1 @@
+"""What goes in and out: judgment files, derived triplets, backups, exports and served models."""

@@ -1,0 +1,119 @@
+"""A release as encoders that work without Aspectwise."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+
+from annotator.store.enums import DocumentRole
+from annotator.store.files import remove, stored
+from annotator.store.studies import Aspect, Document, Study
+from annotator.store.versions import Release
+from annotator.study.models.loading import head_of, trunk_of
+from annotator.study.models.vectors import encode
+from annotator.study.records.training_counts import learned_from
+from annotator.study.records.versions import aspects_of, head_records, model_name
+from annotator.workspace import Workspace
+from trainer.encoders import DEFAULT_ENCODER
+from trainer.errors import ConflictError
+from trainer.evaluation.progress import Agreement
+from trainer.export.card import Card
+from trainer.export.folder import licence_of, write_encoder
+from trainer.files import atomic_write
+from trainer.inference.joining import JOINED
+from trainer.reporting import Report, part, silent
+
+if TYPE_CHECKING:
+    from trainer.export.plain import Plain
+
+
+def export_release(
+    workspace: Workspace, study: Study, release: Release, folder: Path, join: bool = False
+) -> list[Path]:
+    """Write `folder/<aspect>/` for each aspect, and with `join` one more for their concatenation."""
+    known, record = aspects_of(study, release.version), release.version.trunk
+    targets = {aspect.name: [aspect] for aspect in known} | ({JOINED: known} if join else {})
+    paths, trunk = _free_paths(folder, targets), workspace.files(study).trunk(record.folder)
+    backbone = (study.backbone, licence_of(trunk)) if record.encoder == DEFAULT_ENCODER else ("", "")
+    for name, aspects in targets.items():
+        heads = [head_of(workspace, study, release.version, aspect) for aspect in aspects]
+        card = _card(workspace, study, release, name, aspects, *backbone)
+        with atomic_write(folder / name) as draft:
+            write_encoder(trunk, heads, card.exact(record.encoder), draft)
+    return paths
+
+
+def export_plain(
+    workspace: Workspace, study: Study, release: Release, folder: Path, report: Report = silent
+) -> list[Path]:
+    """The same with built-in modules only, and in ONNX."""
+    aspects = aspects_of(study, release.version)
+    paths = _free_paths(folder, (aspect.name for aspect in aspects))
+    plain = _plain_model(workspace, study, release, part(report, 0, 0.9))
+    report(0.9, "Converting to ONNX")
+    cards = {
+        a.name: _card(workspace, study, release, a.name, [a], study.backbone, plain.licence) for a in aspects
+    }
+    plain.write(cards, folder)
+    return paths
+
+
+def _plain_model(workspace: Workspace, study: Study, release: Release, report: Report) -> "Plain":
+    """Trained once and kept, so that its vectors never change."""
+    from trainer.encoders.pretrained import pretrained_trunk  # These take seconds to import.
+    from trainer.export.distilling import distil
+    from trainer.export.plain import Plain
+    from trainer.inference.transformer import TransformerTrunk
+
+    files, version = workspace.files(study), release.version
+    with files.lock("plain"):
+        if not files.plain(release.number).exists():
+            query = (
+                select(Document.text)
+                .filter_by(study_id=study.id)
+                .where(Document.role.in_([DocumentRole.POOL, DocumentRole.CHECK]))
+            )
+            with workspace.read() as session:
+                texts = list(session.scalars(query.order_by(Document.text_hash)))
+            trunk = trunk_of(workspace, study, version.trunk)
+            start = (
+                trunk if isinstance(trunk, TransformerTrunk) else pretrained_trunk(study.backbone, texts[:3])
+            )
+            checkpoint_folder = files.checkpoint_folder("plain", str(release.number))
+            checkpoint_folder.mkdir(parents=True, exist_ok=True)
+            plain = distil(
+                start, partial(encode, workspace, study, version), texts, checkpoint_folder, report
+            )
+            with stored(files.plain(release.number)) as draft:
+                plain.save(draft)
+            remove(checkpoint_folder)
+    return Plain.load(files.plain(release.number))
+
+
+def _free_paths(folder: Path, names: Iterable[str]) -> list[Path]:
+    paths = [folder / name for name in names]
+    if taken := [path for path in paths if path.exists()]:
+        raise ConflictError(f"{taken[0]} already exists. Export to another folder, or remove it first.")
+    return paths
+
+
+def _card(
+    workspace: Workspace,
+    study: Study,
+    release: Release,
+    name: str,
+    aspects: list[Aspect],
+    backbone: str,
+    licence: str,
+) -> Card:
+    records = {aspect.id: head_records(release.version)[aspect.id] for aspect in aspects}
+    wordings = {wording.id: wording for aspect in aspects for wording in aspect.wordings}
+    description = "; ".join(wordings[record.inputs.wording_id].description for record in records.values())
+    checks = Agreement(*records[aspects[0].id].checks) if len(aspects) == 1 else Agreement()
+    with workspace.read() as session:
+        judgments, derived = learned_from(session, records)
+    return Card(
+        model_name(study, name, release), name, description, judgments, derived, checks, backbone, licence
+    )

@@ -1,0 +1,68 @@
+"""Current judgments, for other programs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import aliased
+
+from annotator.corpus import write_rows
+from annotator.store.enums import DocumentRole, Source
+from annotator.store.ledger import Judgment, Question, Screen
+from annotator.store.studies import Annotator, Aspect, Document, Exclusion, Study, Wording
+from annotator.study.exchange.judgment_import import READ
+from annotator.study.records.judgments import current
+from annotator.workspace import Workspace
+
+WRITTEN = (*READ, "source", "purpose", "time", "seconds", "version", "description")
+_anchor, _left, _right = _sides = [aliased(Document) for _ in range(3)]
+
+
+def judgment_rows(
+    workspace: Workspace, study: Study, derived: bool = False, start: int = 0, count: int | None = None
+) -> Iterator[dict[str, Any]]:
+    """Oldest first, in a form that an import reads into any study with these documents."""
+    query = _with_documents(
+        *(Question.key, Aspect.name, _anchor.key, _left.key, _right.key, Judgment.answer, Annotator.name),
+        *(Judgment.source, Question.purpose, Judgment.created_at, Judgment.seconds),
+        *(Screen.proposed_by, Wording.description),
+        derived=derived,
+    )
+    query = query.join(Aspect, Aspect.id == Question.aspect_id).join(
+        Wording, Wording.id == Question.wording_id
+    )
+    query = query.join(Annotator, Annotator.id == Judgment.annotator_id).join(
+        Screen, Screen.id == Question.screen_id
+    )
+    with workspace.read() as session:
+        for found in session.execute(query.where(Aspect.study_id == study.id).offset(start).limit(count)):
+            yield dict(zip(WRITTEN, found, strict=True)) | {"time": found.created_at.isoformat()}
+
+
+def export_judgments(workspace: Workspace, study: Study, path: Path, derived: bool = False) -> int:
+    return write_rows(path, WRITTEN, judgment_rows(workspace, study, derived))
+
+
+def export_triplets(workspace: Workspace, aspect: Aspect, path: Path, derived: bool = False) -> int:
+    """Texts, for a triplet loss: no ties, skips, excluded annotators or removed documents."""
+    query = _with_documents(Judgment.answer, _anchor.text, _left.text, _right.text, derived=derived).where(
+        Judgment.aspect_id == aspect.id,
+        Judgment.answer.in_(["left", "right"]),
+        Judgment.annotator_id.not_in(select(Exclusion.annotator_id).filter_by(study_id=aspect.study_id)),
+        *(side.role != DocumentRole.REMOVED for side in _sides),
+    )
+    columns = ["anchor", "positive", "negative"]
+    with workspace.read() as session:
+        rows = (
+            dict(zip(columns, (anchor, *sides[:: 1 if answer == "left" else -1]), strict=True))
+            for answer, anchor, *sides in session.execute(query.execution_options(yield_per=500))
+        )
+        return write_rows(path, columns, rows)
+
+
+def _with_documents(*columns: object, derived: bool) -> Select:
+    query = current(*columns).order_by(Judgment.id)
+    for side, column in zip(_sides, (Question.anchor_id, Question.left_id, Question.right_id), strict=True):
+        query = query.join(side, side.id == column)
+    return query if derived else query.where(Judgment.source != Source.DERIVED)

@@ -1,0 +1,1 @@
+"""Looking at what was learned: search, ranking, clusters, maps, highlights and comparisons."""

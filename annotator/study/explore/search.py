@@ -1,0 +1,124 @@
+"""Finding documents that are alike in an aspect, or in a mix of aspects."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from annotator.corpus import limits, write_ris
+from annotator.store.studies import Document, Study
+from annotator.store.versions import Version
+from annotator.study.models.caching import cached_features
+from annotator.study.models.index import cosines, index_of, whole_index
+from annotator.study.models.loading import head_of, trunk_of
+from annotator.study.records.document_files import as_source, streamed_documents, write_documents
+from annotator.study.records.documents import documents_by_id, find_documents
+from annotator.study.records.studies import find_aspect
+from annotator.study.records.versions import aspects_of
+from annotator.workspace import Workspace
+from trainer.errors import ConflictError, InputError
+from trainer.inference.features import Features
+from trainer.inference.head import Head
+
+if TYPE_CHECKING:
+    from trainer.inference.trunk import Trunk
+
+
+@dataclass(frozen=True)
+class Match:
+    document: Document
+    score: float
+
+
+@dataclass(frozen=True)
+class Query:
+    weights: Mapping[str, float]
+    """By aspect name. A negative weight asks for documents that differ in that aspect."""
+    like: Sequence[str] = ()
+    unlike: Sequence[str] = ()
+    text: str = ""
+
+
+def search(workspace: Workspace, study: Study, version: Version, query: Query, count: int) -> list[Match]:
+    """The best matches, without the documents that the query names."""
+    ids, scores = ranked(workspace, study, version, query, count + len(query.like) + len(query.unlike))
+    with workspace.read() as session:
+        named = {document.id for document in find_documents(session, study, [*query.like, *query.unlike])}
+        top = zip(ids.tolist(), scores.tolist(), strict=True)
+        best = [(document_id, score) for document_id, score in top if document_id not in named][:count]
+        documents = documents_by_id(session, [document_id for document_id, _ in best])
+    return [Match(documents[document_id], score) for document_id, score in best]
+
+
+def neighbours(
+    workspace: Workspace, study: Study, version: Version, query: Query, count: int
+) -> dict[str, list[Match]]:
+    """The best matches in each aspect alone, whatever the query's weights."""
+    return {
+        aspect.name: search(workspace, study, version, replace(query, weights={aspect.name: 1}), count)
+        for aspect in aspects_of(study, version)
+    }
+
+
+def ranked(
+    workspace: Workspace, study: Study, version: Version, query: Query, count: int
+) -> tuple[NDArray, NDArray]:
+    """The ids of the best documents, best first, and their scores.
+
+    An aspect's score is the mean cosine to the liked examples, less that to the unliked ones. The aspects'
+    scores are averaged by weight, which for equal weights is the cosine of their concatenated vectors.
+    """
+    total = sum(map(abs, query.weights.values()))
+    if not (query.like or query.text.strip()):
+        raise InputError("Give a document or a text to compare with.")
+    if not 0 < total < float("inf"):
+        raise InputError("The weights must be numbers, and not all zero.")
+    liked, unliked = (_examples(workspace, study, version, keys) for keys in (query.like, query.unlike))
+    if query.text.strip():
+        liked.append(_text_features(trunk_of(workspace, study, version.trunk), query.text))
+    index = index_of(workspace, study, version.trunk)
+    if not index.blocks:
+        raise ConflictError("The documents are still being read. Try again when the jobs are done.")
+    scores = np.zeros(len(index.ids), np.float32)
+    for name, weight in query.weights.items():
+        aspect = find_aspect(study, name)
+        head = head_of(workspace, study, version, aspect)
+        direction = _centre(head, liked) - (_centre(head, unliked) if unliked else 0)
+        scores += cosines(workspace, study, version, aspect, index, direction) * (weight / total)
+    best = np.sort(np.argpartition(-scores, min(count, len(scores)) - 1)[:count])
+    order = best[np.argsort(-scores[best], kind="stable")]
+    return index.ids[order], scores[order]
+
+
+@lru_cache(maxsize=4)
+def _text_features(trunk: "Trunk", text: str) -> Features:
+    """A page searches each aspect for the same text."""
+    limits.check_document_length(len(text), "The text")
+    return trunk.features([text])
+
+
+def _examples(workspace: Workspace, study: Study, version: Version, keys: Sequence[str]) -> list[Features]:
+    with workspace.read() as session:
+        texts = [document.text for document in find_documents(session, study, keys)]
+    return [cached_features(workspace, study, version.trunk, texts)] if texts else []
+
+
+def _centre(head: Head, examples: list[Features]) -> torch.Tensor:
+    return torch.cat([head(features) for features in examples]).mean(0)
+
+
+def write_ranking(workspace: Workspace, study: Study, version: Version, query: Query, path: Path) -> int:
+    """The whole corpus, best first, with its original fields: RIS, or a table by the file's suffix."""
+    ids, scores = ranked(workspace, study, version, query, len(whole_index(workspace, study, version).ids))
+    with workspace.read() as session:
+        documents = streamed_documents(session, ids.tolist())
+        if path.suffix.casefold() == ".ris":
+            write_ris(path, map(as_source, documents))
+            return len(ids)
+        ranks = ({"rank": at, "score": round(score, 5)} for at, score in enumerate(scores.tolist(), 1))
+        return write_documents(session, study, path, ["rank", "score"], zip(documents, ranks, strict=True))

@@ -1,0 +1,1 @@
+"""Where a study stands, and whether it needs more answers."""

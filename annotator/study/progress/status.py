@@ -1,0 +1,246 @@
+"""Where a study stands. It reads only the database, so it is quick whatever the models are doing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from annotator.store.enums import Channel, OfferState, ScreenKind, Source
+from annotator.store.ledger import Judgment, Question
+from annotator.store.operations import Offer
+from annotator.store.studies import Annotator, Aspect, Document, Study
+from annotator.store.versions import Measurement, Version
+from annotator.study.progress.reading_cost import LONGEST_ANSWER_SECONDS, estimated_seconds
+from annotator.study.records.annotators import excluded_annotators
+from annotator.study.records.documents import POOL_ROLES, count_documents
+from annotator.study.records.held_changes import ChangeGroup, waiting_changes
+from annotator.study.records.judgments import current
+from annotator.study.records.screens import streams
+from annotator.study.records.versions import head_records, list_releases, live_version
+from annotator.workspace import Workspace
+from trainer.evaluation.progress import Advice, Agreement, Progress, advise, annotator_agreement
+
+FEWEST_TO_WARN = 30
+MOSTLY_TIES, MOSTLY_SKIPS = 0.8, 0.4
+UNRELIABLE = 0.6
+"""An annotator is named when their reliability is below this share of the best one's."""
+
+
+@dataclass(frozen=True)
+class AspectStatus:
+    name: str
+    description: str
+    paused: bool
+    judgments: int
+    """People's current answers, with ties, skips and checks."""
+    derived: int
+    ties: int
+    skips: int
+    queued: int
+    checks: Agreement
+    """The live model against checks that picked a side."""
+    annotators_agree: Agreement
+    advice: Advice
+    warning: str
+
+
+@dataclass(frozen=True)
+class AnnotatorStatus:
+    name: str
+    judgments: int
+    median_seconds: float | None
+    reliability: float | None
+    """The share of their answers that follow the documents, as the likelihood estimates it."""
+    side_bias: float | None
+    """How much more often than chance their answers are Left (above 0) or Right (below)."""
+    excluded: bool
+    warning: str
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    name: str
+    documents: int
+    judgments: int
+    backbone: str
+    encoder: str | None
+    screen: ScreenKind
+    live_version: int | None
+    rolled_back: bool
+    latest_release: int | None
+    archived: bool
+    person_hours: float
+    """Spent so far: measured where answers were timed, and estimated from the words elsewhere."""
+    person_hours_per_100: float
+    """For 100 more answers in every aspect."""
+    aspects: list[AspectStatus]
+    annotators: list[AnnotatorStatus]
+    held_changes: list[ChangeGroup]
+
+
+class Answered(NamedTuple):
+    """A judgment and its question. The fields of a database row take far longer to read."""
+
+    aspect_id: int
+    annotator_id: int
+    answer: str
+    seconds: float | None
+    source: Source
+    screen_id: int
+    anchor_id: int
+    left_id: int
+    right_id: int
+
+
+def study_status(workspace: Workspace, study: Study) -> StudyStatus:
+    with workspace.read() as session:
+        study, version = session.get_one(Study, study.id), live_version(session, study)
+        answered = {aspect: _answered(session, aspect) for aspect in study.aspects}
+        human = [row for rows in answered.values() for row in rows if row.source != Source.DERIVED]
+        spent, per_100 = _person_hours(session, study, human)
+        return StudyStatus(
+            study.name,
+            count_documents(session, study),
+            len(human),
+            study.backbone,
+            version.trunk.encoder if version else None,
+            study.screen,
+            study.live_version,
+            study.pinned,
+            next((release.number for release in list_releases(session, study)), None),
+            study.archived,
+            spent,
+            per_100,
+            [_aspect(session, aspect, version, rows) for aspect, rows in answered.items()],
+            _annotators(session, study, version, human),
+            waiting_changes(session, study),
+        )
+
+
+def learning_curve(session: Session, aspect: Aspect) -> list[Progress]:
+    query = select(Measurement.progress).filter_by(aspect_id=aspect.id).order_by(Measurement.id)
+    return [Progress.from_json(data) for data in session.scalars(query)]
+
+
+def _answered(session: Session, aspect: Aspect) -> list[Answered]:
+    query = current(
+        Judgment.aspect_id, Judgment.annotator_id, Judgment.answer, Judgment.seconds, Judgment.source
+    )
+    query = query.add_columns(Question.screen_id, Question.anchor_id, Question.left_id, Question.right_id)
+    rows = session.connection().execute(query.where(Judgment.aspect_id == aspect.id))
+    return list(map(Answered._make, rows.all()))
+
+
+def _aspect(
+    session: Session, aspect: Aspect, version: Version | None, rows: Sequence[Answered]
+) -> AspectStatus:
+    human = [row for row in rows if row.source != Source.DERIVED]
+    answers, curve = Counter(row.answer for row in human), learning_curve(session, aspect)
+    waiting = select(func.count()).where(Offer.study_id == aspect.study_id, Offer.state == OfferState.OPEN)
+    waiting = waiting.where(
+        (Offer.aspect_id == aspect.id) | Offer.aspect_id.is_(None), Offer.channel != Channel.FILE
+    )
+    picks = [
+        (
+            row.annotator_id,
+            row.anchor_id,
+            *((row.left_id, row.right_id)[:: 1 if row.answer == "left" else -1]),
+        )
+        for row in human
+        if row.answer in ("left", "right")
+    ]
+    return AspectStatus(
+        aspect.name,
+        aspect.description,
+        aspect.paused,
+        len(human),
+        len(rows) - len(human),
+        answers["tie"],
+        answers["skip"],
+        session.scalar(waiting) or 0,
+        curve[-1].checks if curve else Agreement(),
+        annotator_agreement(picks),
+        advise(curve, version.trunk.trained_on.get(str(aspect.id), 0) if version else 0),
+        _aspect_warning(answers),
+    )
+
+
+def _aspect_warning(answers: Counter[str]) -> str:
+    total = answers.total()
+    if total < FEWEST_TO_WARN:
+        return ""
+    if answers["skip"] > MOSTLY_SKIPS * total:
+        return (
+            f"{answers['skip'] / total:.0%} of the answers are skips. The texts may say too little of "
+            "this aspect. Ask the annotators why, and reword it or add guidelines."
+        )
+    if answers["tie"] + answers["skip"] > MOSTLY_TIES * total:
+        return (
+            f"{(answers['tie'] + answers['skip']) / total:.0%} of the answers are ties or skips. The "
+            "documents may hardly differ in this aspect. Reword it, or ask annotators to pick a side "
+            "for small differences."
+        )
+    return ""
+
+
+def _annotators(
+    session: Session, study: Study, version: Version | None, rows: Sequence[Answered]
+) -> list[AnnotatorStatus]:
+    by_annotator: dict[int, list[Answered]] = defaultdict(list)
+    for row in rows:
+        by_annotator[row.annotator_id].append(row)
+    noise = {annotator: _noise(version, annotator, theirs) for annotator, theirs in by_annotator.items()}
+    best = max((found[0] for found in noise.values() if found), default=0)
+    excluded = excluded_annotators(session, study)
+    statuses = []
+    for annotator, theirs in by_annotator.items():
+        reliability, bias = noise[annotator] or (None, None)
+        warning = ""
+        if reliability is not None and bias is not None and reliability < UNRELIABLE * best:
+            side = "Left" if bias > 0 else "Right"
+            warning = (
+                f"Mostly answers {side}, whatever the documents."
+                if abs(bias) > 0.4
+                else "Answers seem to be at random."
+            )
+        timed = [row.seconds for row in theirs if row.seconds]
+        name = session.get_one(Annotator, annotator).name
+        pace = median(timed) if timed else None
+        statuses.append(
+            AnnotatorStatus(name, len(theirs), pace, reliability, bias, annotator in excluded, warning)
+        )
+    return sorted(statuses, key=lambda status: status.name)
+
+
+def _noise(version: Version | None, annotator: int, rows: Sequence[Answered]) -> tuple[float, float] | None:
+    """Reliability and side bias, averaged over the aspects in which they gave enough answers."""
+    counts = Counter(row.aspect_id for row in rows if row.answer != "skip")
+    found = [
+        (counts[aspect_id], *record.noise[str(annotator)])
+        for aspect_id, record in (head_records(version) if version else {}).items()
+        if str(annotator) in record.noise and counts[aspect_id] >= FEWEST_TO_WARN
+    ]
+    if not (total := sum(count for count, _, _ in found)):
+        return None
+    lapses = sum(count * rate for count, rate, _ in found) / total
+    return 1 - lapses, sum(count * rate * leaning for count, rate, leaning in found) / total
+
+
+def _person_hours(session: Session, study: Study, rows: Sequence[Answered]) -> tuple[float, float]:
+    sample = (
+        select(Document.words).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES)).limit(2000)
+    )
+    words, asking = float(session.scalar(select(func.avg(sample.subquery().c.words))) or 0), streams(study)
+    screens = {(row.screen_id, row.annotator_id): row.seconds for row in rows}
+    timed = [min(seconds, LONGEST_ANSWER_SECONDS) for seconds in screens.values() if seconds]
+    if len(timed) >= 10:
+        pace = sum(timed) / len(timed)
+    elif asking:
+        pace = estimated_seconds(words * (2 + 1 / asking[0].run_length), len(asking[0].aspects))
+    else:
+        pace = estimated_seconds(3 * words, 1)
+    return (sum(timed) + pace * (len(screens) - len(timed))) / 3600, 100 * len(asking) * pace / 3600

@@ -1,0 +1,1 @@
+"""Which questions a study asks next, and the task API's queue of them."""

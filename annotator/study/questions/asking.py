@@ -1,0 +1,167 @@
+"""Deciding what to ask, and writing it to the ledger."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from annotator.store.enums import Channel, DocumentRole, Purpose
+from annotator.store.ledger import Judgment, Question, Screen
+from annotator.store.operations import Offer
+from annotator.store.studies import Document, Study
+from annotator.store.versions import Version
+from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES
+from annotator.study.records.screens import Draft, Stream, write_screens
+from annotator.study.records.versions import head_records, live_version
+from annotator.workspace import Workspace
+from trainer.errors import ConflictError
+from trainer.selection import FEWEST_TO_CHOOSE, SELECTORS
+from trainer.selection.batches import Batch, Documents, random_ranking
+
+CHECK_QUESTION_SHARE = 0.07
+REPEAT_SHARE = 0.05
+"""Asked again to compare annotators, once there are two."""
+ROUND = 40
+"""Screens chosen from one shortlist."""
+
+
+def ask(
+    workspace: Workspace,
+    study: Study,
+    stream: Stream,
+    count: int,
+    channel: Channel,
+    selector: str = SELECTORS[0],
+) -> list[Offer]:
+    """Offer `count` new screens, ahead of all earlier ones. The "random" selector needs no model."""
+    with workspace.read() as session:
+        study, version = session.get_one(Study, study.id), live_version(session, study)
+        asked = session.scalar(select(func.count()).where(Screen.study_id == study.id)) or 0
+        rng = np.random.default_rng([study.seed, asked])
+        batch = Batch(lambda key: session.get_one(Document, key).text, stream.run_length)
+        extras = _checks(
+            workspace, study, replace(batch, run_length=1), rng.binomial(count, CHECK_QUESTION_SHARE), rng
+        )
+        extras += _repeats(session, stream, rng.binomial(count - len(extras), REPEAT_SHARE), rng)
+        drafts = _fresh(workspace, session, study, stream, version, batch, count - len(extras), selector, rng)
+    for extra in extras:
+        drafts.insert(rng.integers(len(drafts) + 1), extra)
+    drafts = [replace(draft, documents=_shuffled(draft.documents, rng)) for draft in drafts]
+    if study.highlight and version and channel == Channel.LABEL_STUDIO:
+        from annotator.study.questions.choosing import highlighted
+
+        drafts = highlighted(workspace, study, stream, version, drafts)
+    with workspace.write(study) as session:
+        screens = write_screens(session, study, stream, drafts)
+        shared = {"study_id": study.id, "aspect_id": stream.aspect_id, "channel": channel}
+        offers = [Offer(screen=screen, batch=screens[0].id, **shared) for screen in screens]
+        session.add_all(offers)
+    return offers
+
+
+def _fresh(
+    workspace: Workspace,
+    session: Session,
+    study: Study,
+    stream: Stream,
+    version: Version | None,
+    batch: Batch,
+    count: int,
+    selector: str,
+    rng: np.random.Generator,
+) -> list[Draft]:
+    heads = head_records(version) if version else {}
+    ready = all(a.id in heads and heads[a.id].judgments >= FEWEST_TO_CHOOSE for a in stream.aspects)
+    run = _unfinished_run(session, stream)
+    drafts: list[Draft] = []
+    while len(drafts) < count:
+        size, fresh_start = min(ROUND, count - len(drafts)), not batch.used
+        found: list[Documents] = []
+        if version and ready and selector != "random":
+            # It imports torch, which random questions do without.
+            from annotator.study.questions.choosing import choose
+
+            found = choose(workspace, study, stream, version, batch, size, run, selector, rng)
+            drafts += [Draft(documents, Purpose.CHOSEN, version.number) for documents in found]
+        if not found:  # Also while a lost cache is being made again.
+            pool = _pool_ids(
+                workspace,
+                study.id,
+                study.corpus_revision,
+                DocumentRole.POOL,
+                None if version else FIRST_DOCUMENTS,
+            )
+            found = batch.fill(random_ranking(pool, size, rng), size, run)
+            drafts += [Draft(documents, Purpose.RANDOM) for documents in found]
+        if not found and fresh_start:
+            raise ConflictError("A screen needs 3 documents that are not near-duplicates.")
+        if not found:
+            batch.used.clear()  # The pool is too small for every document to appear only once.
+        run = None
+    return drafts
+
+
+def _checks(
+    workspace: Workspace, study: Study, batch: Batch, count: int, rng: np.random.Generator
+) -> list[Draft]:
+    """Drawn without regard to any model, among documents that no model trains on."""
+    documents = (
+        _pool_ids(workspace, study.id, study.corpus_revision, DocumentRole.CHECK, None) if count else []
+    )
+    drafts: list[Draft] = []
+    while documents and len(drafts) < count and (found := batch.fill(random_ranking(documents, 1, rng), 1)):
+        drafts.append(Draft(found[0], Purpose.CHECK))
+        batch.used.clear()
+    return drafts
+
+
+def _repeats(session: Session, stream: Stream, count: int, rng: np.random.Generator) -> list[Draft]:
+    if not count:
+        return []
+    latest = (
+        select(Judgment.annotator_id, Screen.shown)
+        .join(Question, Question.id == Judgment.question_id)
+        .join(Screen)
+    )
+    latest = latest.where(Judgment.aspect_id == stream.aspects[0].id, Screen.layout == stream.layout)
+    latest = latest.where(
+        Question.purpose.in_([Purpose.CHOSEN, Purpose.RANDOM]), Judgment.answer.in_(["left", "right"])
+    )
+    rows = session.execute(latest.order_by(Judgment.id.desc()).limit(200)).all()
+    if len({annotator for annotator, _ in rows}) < 2:
+        return []
+    picked = [tuple(rows[index].shown["documents"]) for index in rng.permutation(len(rows))[:count]]
+    return [
+        Draft(ids, Purpose.REPEAT)
+        for ids in picked
+        if all(session.get_one(Document, i).role == DocumentRole.POOL for i in ids)
+    ]
+
+
+def _unfinished_run(session: Session, stream: Stream) -> tuple[int, int] | None:
+    """The anchor that annotators are reading now, and how many more screens it should last."""
+    if stream.run_length == 1:
+        return None
+    latest = select(Question.anchor_id).join(Judgment).where(Judgment.aspect_id == stream.aspects[0].id)
+    latest = latest.where(Question.purpose.in_([Purpose.CHOSEN, Purpose.RANDOM])).order_by(Judgment.id.desc())
+    anchors = session.scalars(latest.limit(3 * stream.run_length)).all()
+    if not anchors or session.get_one(Document, anchors[0]).role != DocumentRole.POOL:
+        return None
+    left = stream.run_length - anchors.count(anchors[0])
+    return (anchors[0], left) if left > 0 else None
+
+
+@lru_cache(maxsize=16)
+def _pool_ids(
+    workspace: Workspace, study_id: int, revision: int, role: DocumentRole, first: int | None
+) -> list[int]:
+    query = select(Document.id, Document.role).filter_by(study_id=study_id)
+    query = query.where(Document.role.in_(POOL_ROLES if first else [role])).order_by(Document.text_hash)
+    with workspace.read() as session:
+        return [document_id for document_id, found in session.execute(query.limit(first)) if found == role]
+
+
+def _shuffled(documents: Documents, rng: np.random.Generator) -> Documents:
+    return (documents[0], *rng.permutation(documents[1:]).tolist())

@@ -1,0 +1,163 @@
+"""Adding, finding and removing a study's documents."""
+
+import hashlib
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, func, insert, select, union, update
+from sqlalchemy.orm import Session
+
+from annotator.corpus import Corpus, Skipped, SourceDocument, limits
+from annotator.store.enums import DocumentRole, OfferState
+from annotator.store.ledger import Question, Screen
+from annotator.store.operations import Offer
+from annotator.store.studies import Document, Study
+from annotator.workspace import Workspace
+from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
+
+POOL_SIZE = 20_000
+POOL_ROLES = (DocumentRole.POOL, DocumentRole.CHECK, DocumentRole.SUMMARY)
+CORPUS_ROLES = (DocumentRole.POOL, DocumentRole.CHECK, DocumentRole.REST)
+FIRST_DOCUMENTS = 2000
+"""The first version, and the questions before it, use this many pool documents: the first by hash."""
+CHECK_DOCUMENT_SHARE = 0.1
+FEWEST_CHECK_DOCUMENTS, MOST_CHECK_DOCUMENTS = 10, 400
+CHUNK = 5000
+"""Rows in one statement; databases limit its parameters."""
+WITH_IDS = select(Document).where(Document.id.in_(bindparam("ids")))
+
+
+@dataclass(frozen=True)
+class Addition:
+    added: int
+    skipped: list[Skipped]
+
+
+def text_hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+
+
+def chunks(items: Sequence, size: int = CHUNK) -> Iterable[Sequence]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def add_documents(workspace: Workspace, study: Study, corpus: Corpus) -> Addition:
+    with workspace.write(study) as session:
+        return store_documents(session, study, corpus)
+
+
+def store_documents(session: Session, study: Study, corpus: Corpus) -> Addition:
+    """Documents that the study already has, by text, DOI or PMID, are listed as skipped."""
+    keys: set[str] = set()
+    known: dict[str, str] = {}
+    stored = select(Document.key, Document.text_hash, Document.identifiers).filter_by(study_id=study.id)
+    for key, digest, identifiers in session.execute(stored):
+        keys.add(key)
+        known |= dict.fromkeys([digest, *identifiers.split()], key)
+    # Without an id column, numbering carries on from the highest number so far.
+    offset = 0 if corpus.id_column else max((int(key) for key in keys if key.isdecimal()), default=0)
+
+    rows, skipped = [], list(corpus.skipped)
+    for document in corpus.documents:
+        key = document.id if corpus.id_column else str(offset + int(document.id))
+        row = _row(study, key, document)
+        if twin := next(filter(None, map(known.get, [row["text_hash"], *document.identifiers])), None):
+            skipped.append(Skipped(document.row, document.id, f"already in the study as {twin}"))
+        elif key in keys:
+            raise InputError(
+                f"Row {document.row} has the id {key!r}, which the study uses for another text. "
+                "Give the new documents ids of their own, or name another column with --id-column."
+            )
+        else:
+            rows.append(row)
+    if len(keys) + len(rows) > limits.MAX_DOCUMENTS:
+        raise LimitError(f"A study can have {limits.MAX_DOCUMENTS:,} documents at most. Start another.")
+    _assign_roles(session, study, rows, len(keys))
+    for chunk in chunks(rows):
+        session.execute(insert(Document.__table__), chunk)  # type: ignore[arg-type]
+    if rows:
+        note_corpus_change(session, study)
+    return Addition(len(rows), sorted(skipped, key=lambda entry: entry.row))
+
+
+def note_corpus_change(session: Session, study: Study) -> None:
+    session.execute(update(Study).filter_by(id=study.id).values(corpus_revision=Study.corpus_revision + 1))
+
+
+def find_documents(session: Session, study: Study, keys: Sequence[str]) -> list[Document]:
+    found: dict[str, Document] = {}
+    for chunk in chunks([key for key in keys if "\0" not in key]):
+        query = select(Document).filter_by(study_id=study.id).where(Document.key.in_(chunk))
+        found |= {
+            document.key: document
+            for document in session.scalars(query.where(Document.role.in_(CORPUS_ROLES)))
+        }
+    if missing := [key for key in keys if key not in found]:
+        raise NotFoundError(f"The study {study.name!r} has no document with the id {missing[0]!r}.")
+    return [found[key] for key in keys]
+
+
+def documents_by_id(session: Session, ids: Iterable[int]) -> dict[int, Document]:
+    parts = (session.scalars(WITH_IDS, {"ids": chunk}) for chunk in chunks(list(set(ids))))
+    return {document.id: document for part in parts for document in part}
+
+
+def count_documents(session: Session, study: Study, roles: Sequence[DocumentRole] = CORPUS_ROLES) -> int:
+    query = select(func.count()).where(Document.study_id == study.id, Document.role.in_(roles))
+    return session.scalar(query) or 0
+
+
+def remove_document(workspace: Workspace, study: Study, key: str) -> None:
+    """Erase its text. Judgments about it stay in the ledger, and are no longer learned from."""
+    with workspace.write(study) as session:
+        (document,) = find_documents(session, study, [key])
+        if document.role == DocumentRole.POOL and count_documents(session, study, [DocumentRole.POOL]) <= 3:
+            raise ConflictError("A study needs at least 3 documents.")
+        document.title = document.text = document.text_hash = document.identifiers = ""
+        document.fields, document.role = {}, DocumentRole.REMOVED
+        for offer in session.scalars(select(Offer).filter_by(study_id=study.id, state=OfferState.OPEN)):
+            if document.id in offer.screen.shown["documents"]:
+                offer.state = OfferState.STALE
+        note_corpus_change(session, study)
+
+
+def _row(study: Study, key: str, document: SourceDocument) -> dict:
+    text = document.full_text
+    return {
+        "study_id": study.id,
+        "key": key,
+        "title": document.title,
+        "text": text,
+        "text_hash": text_hash(text),
+        "words": len(text.split()),
+        "fields": document.fields,
+        "identifiers": " ".join(document.identifiers),
+        "role": DocumentRole.REST,
+    }
+
+
+def _assign_roles(session: Session, study: Study, rows: list[dict], stored: int) -> None:
+    """Keep the pool a random sample of the corpus, and a part of the pool aside for checks."""
+    rng = random.Random(study.seed + stored)
+    pooled = count_documents(session, study, POOL_ROLES)
+    fair_share = round(POOL_SIZE * len(rows) / max(1, stored + len(rows)))
+    joining = rng.sample(rows, min(len(rows), max(POOL_SIZE - pooled, fair_share)))
+    if (excess := pooled + len(joining) - POOL_SIZE) > 0:
+        sides = (Question.anchor_id, Question.left_id, Question.right_id)
+        asked = union(*(select(side).join(Screen).where(Screen.study_id == study.id) for side in sides))
+        idle = (
+            select(Document.id)
+            .filter_by(study_id=study.id, role=DocumentRole.POOL)
+            .where(Document.id.not_in(asked))
+        )
+        leaving = idle.order_by(Document.text_hash).limit(excess)
+        session.execute(update(Document).where(Document.id.in_(leaving)).values(role=DocumentRole.REST))
+    wanted = min(MOST_CHECK_DOCUMENTS, int(CHECK_DOCUMENT_SHARE * (pooled + len(joining))))
+    missing = (
+        wanted - count_documents(session, study, [DocumentRole.CHECK])
+        if wanted >= FEWEST_CHECK_DOCUMENTS
+        else 0
+    )
+    for position, row in enumerate(joining):
+        row["role"] = DocumentRole.CHECK if position < min(missing, len(joining) // 2) else DocumentRole.POOL

@@ -1,0 +1,30 @@
+"""The versions that a study keeps, as an admin looks through them."""
+
+from dataclasses import dataclass
+
+from annotator.store.studies import Study
+from annotator.store.versions import Version
+from annotator.study.records.versions import head_records, list_releases, list_versions
+from annotator.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class KeptVersion:
+    version: Version
+    judgments: int
+    """That it learned from: no skips and no checks."""
+    release: int | None
+
+
+def kept_versions(workspace: Workspace, study: Study) -> dict[int, KeptVersion]:
+    """By number, latest first."""
+    with workspace.read() as session:
+        released = {release.version_id: release.number for release in list_releases(session, study)}
+        return {
+            version.number: KeptVersion(
+                version,
+                sum(record.judgments for record in head_records(version).values()),
+                released.get(version.id),
+            )
+            for version in list_versions(session, study)
+        }

@@ -1,0 +1,1 @@
+"""Making versions: refits, deep retrains and their schedule, measuring, and recovery."""

@@ -1,0 +1,109 @@
+"""The fast refit: new judgments in, a new live version out."""
+
+from contextlib import suppress
+from dataclasses import astuple
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from annotator.store.enums import DocumentRole, VersionKind
+from annotator.store.files import new_name, remove, stored
+from annotator.store.studies import Aspect, Study
+from annotator.store.versions import TrunkRecord, Version
+from annotator.study.models.loading import head_of, pool_documents, trunk_of
+from annotator.study.records.judgments import usable_judgments
+from annotator.study.records.versions import (
+    HeadRecord,
+    add_version,
+    fit_inputs,
+    head_records,
+    live_version,
+    prune_versions,
+    stale_aspects,
+    stored_heads,
+)
+from annotator.study.training.measuring import measure
+from annotator.workspace import Workspace
+from trainer.evaluation.progress import Agreement
+from trainer.heads.fitting import describe_noise, fit_head, head_agreement
+from trainer.heads.pool import fit_projection, projection_rows
+
+
+def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | None:
+    """Refit the heads that have something new to learn. Returns the version that went live, if one did."""
+    with suppress(Timeout), publishing(workspace, study).acquire(blocking=wait):
+        with workspace.read() as session:
+            study, base = session.get_one(Study, study.id), live_version(session, study)
+            if not base or study.pinned or not (stale := stale_aspects(session, study, base)):
+                return None
+        if len(pool_documents(workspace, study, base.trunk).ids) < 3:
+            return None
+        heads = head_records(base) | {
+            aspect.id: _fit(workspace, study, aspect, base.trunk, base) for aspect in stale
+        }
+        with workspace.write(study) as session:
+            row = session.get_one(Study, study.id)
+            if row.live_version != base.number or row.pinned:
+                return None  # A rollback came first.
+            version = add_version(session, row, base.trunk, heads, VersionKind.FAST)
+            row.live_version = version.number
+        measure(workspace, study, version, stale)
+        prune_versions(workspace, study)
+        return version
+    return None
+
+
+def publishing(workspace: Workspace, study: Study) -> FileLock:
+    """Held from reading the judgments to going live, so that no version replaces one that knew more."""
+    return workspace.files(study).lock("publish")
+
+
+def fit_heads(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None
+) -> dict[int, HeadRecord]:
+    """Every aspect's head on a new trunk."""
+    with workspace.read() as session:
+        study = session.get_one(Study, study.id)
+    return {aspect.id: _fit(workspace, study, aspect, trunk, base) for aspect in study.aspects}
+
+
+def update_heads(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, heads: dict[int, HeadRecord]
+) -> dict[int, HeadRecord]:
+    """Heads that no version has yet, refitted where they have something new to learn."""
+    draft = Version(trunk_id=trunk.id, heads=stored_heads(heads))
+    with workspace.read() as session:
+        stale = stale_aspects(session, study := session.get_one(Study, study.id), draft)
+    updated = {aspect.id: _fit(workspace, study, aspect, trunk, draft) for aspect in stale}
+    for aspect_id in updated.keys() & heads.keys():
+        remove(workspace.files(study).head(heads[aspect_id].file))
+    return heads | updated
+
+
+def _fit(
+    workspace: Workspace, study: Study, aspect: Aspect, trunk: TrunkRecord, base: Version | None
+) -> HeadRecord:
+    documents = pool_documents(workspace, study, trunk)
+    with workspace.snapshot() as session:
+        inputs, usable = fit_inputs(session, study, aspect), usable_judgments(session, aspect, documents.rows)
+    old = head_records(base).get(aspect.id) if base else None
+    forecasts, previous = Agreement(*old.forecasts) if old else Agreement(), None
+    if base and old and base.trunk_id == trunk.id and old.inputs.wording_id == inputs.wording_id:
+        previous, projection_name = head_of(workspace, study, base, aspect), old.projection
+        pool = documents.through(previous.projection, projection_name)
+        unseen = usable.triplets[usable.ids > old.inputs.last_judgment_id]
+        forecasts += head_agreement(previous, pool, unseen)
+    else:
+        query = trunk_of(workspace, study, trunk).query(aspect.description)
+        projection_name = new_name()
+        # Summaries are unlike the texts that the head will see, and would take up the views' leading axes.
+        rows = np.flatnonzero(documents.roles != DocumentRole.SUMMARY)
+        sample = documents.features(rows[projection_rows(len(rows))])
+        pool = documents.through(fit_projection(sample, aspect.name, query), projection_name)
+
+    head = fit_head(pool, usable.training, previous, study.seed)
+    file = f"{new_name()}.safetensors"
+    with stored(workspace.files(study).head(file)) as draft:
+        head.save(draft)
+    checks, count = astuple(head_agreement(head, pool, usable.checks)), len(usable.training)
+    return HeadRecord(file, projection_name, inputs, count, checks, astuple(forecasts), describe_noise(head))

@@ -1,0 +1,160 @@
+"""Retraining on request: the heads alone, or a new trunk as well."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from annotator.store.enums import VersionKind
+from annotator.store.files import remove
+from annotator.store.studies import Study
+from annotator.store.versions import TrunkRecord, Version
+from annotator.study.models.caching import cache_pool
+from annotator.study.models.loading import head_and_pool, pool_documents, trunk_of
+from annotator.study.records.judgments import usable_judgments
+from annotator.study.records.versions import (
+    HeadRecord,
+    add_version,
+    head_records,
+    require_live_version,
+    stored_heads,
+)
+from annotator.study.training.measuring import measure
+from annotator.study.training.preparing import catch_up, store_trunk
+from annotator.study.training.refitting import fit_heads, publishing, refit, update_heads
+from annotator.study.training.training_data import resumed, training_data_of
+from annotator.workspace import Workspace
+from trainer.encoders import check_encoder, encoder
+from trainer.errors import ConflictError
+from trainer.evaluation.agreement import agrees, is_clearly_worse
+from trainer.reporting import Report, part, silent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    version: int
+    live: bool
+    note: str = ""
+
+    def __str__(self) -> str:
+        return f"Version {self.version} {'is live' if self.live else 'did not go live'}. {self.note}".strip()
+
+
+def retrain(
+    workspace: Workspace,
+    study: Study,
+    deep: bool = False,
+    encoder_name: str | None = None,
+    publish: bool = False,
+    report: Report = silent,
+    job_id: int | None = None,
+) -> Outcome:
+    """Naming an encoder implies `deep`. With `publish`, the result goes live whatever the checks say."""
+    if encoder_name:
+        check_encoder(encoder_name)
+    if _reloaded(workspace, study).pinned:
+        raise ConflictError("The study is rolled back. Lift the rollback to train it again.")
+    if not (deep or encoder_name):
+        return Outcome(catch_up(workspace, study, report).number, live=True)
+    with workspace.files(study).lock("deep"):
+        base = catch_up(workspace, study, part(report, 0, 0.05))
+        study = _reloaded(workspace, study)
+        if job_id and (made := _made_by(workspace, job_id)):
+            return Outcome(made.number, made.trunk_id == base.trunk_id, made.note)
+        name = encoder_name or base.trunk.encoder
+        trunk = _train_trunk(workspace, study, base, name, job_id, part(report, 0.05, 0.8))
+        cache_pool(workspace, study, trunk, report=part(report, 0.8, 0.97))
+        report(0.97, "Fitting the heads")
+        # The long first fit is made while refits go on. They wait only for the judgments that came meanwhile.
+        first = fit_heads(workspace, study, trunk, require_live_version(workspace, study))
+        with publishing(workspace, study):
+            outcome = _offer(workspace, study, trunk, first, publish)
+        for checkpoint_folder in (workspace.files(study).root / "workshops").glob("*"):
+            if not checkpoint_folder.name.startswith("plain"):
+                remove(checkpoint_folder)
+    refit(workspace, study)
+    return outcome
+
+
+def _made_by(workspace: Workspace, job_id: int) -> Version | None:
+    """A job that is restarted may have got as far as publishing."""
+    with workspace.read() as session:
+        return session.scalar(select(Version).join(TrunkRecord).filter_by(job_id=job_id).order_by(Version.id))
+
+
+def _train_trunk(
+    workspace: Workspace, study: Study, base: Version, name: str, job_id: int | None, report: Report
+) -> TrunkRecord:
+    _drop_unfinished_trunks(workspace, study)
+    report(0, "Making pseudo-labels")
+    checkpoint_folder = workspace.files(study).checkpoint_folder(name, base.trunk.folder)
+    training_data = resumed(training_data_of(workspace, study, base), base, checkpoint_folder)
+    trunk = encoder(name)(training_data, trunk_of(workspace, study, base.trunk), checkpoint_folder, report)
+    seen = {str(aspect_id): record.judgments for aspect_id, record in head_records(base).items()}
+    return store_trunk(
+        workspace,
+        study,
+        trunk,
+        documents=len(training_data.texts),
+        judgments=sum(seen.values()),
+        trained_on=seen,
+        job_id=job_id,
+    )
+
+
+def _offer(
+    workspace: Workspace, study: Study, trunk: TrunkRecord, first: dict[int, HeadRecord], publish: bool
+) -> Outcome:
+    """A new trunk goes live, for all aspects together, unless the checks show it to be worse."""
+    holder = require_live_version(workspace, study)
+    heads = update_heads(workspace, study, trunk, first)
+    study = _reloaded(workspace, study)
+    challenger = Version(trunk=trunk, heads=stored_heads(heads))
+    new, old = (_check_results(workspace, study, version, holder) for version in (challenger, holder))
+    note = (
+        f"It agrees with {new.sum()} of {len(new)} checks; version {holder.number} with {old.sum()}."
+        if len(new)
+        else ""
+    )
+    with workspace.write(study) as session:
+        row = session.get_one(Study, study.id)
+        challenger = add_version(session, row, trunk, heads, VersionKind.DEEP, note)
+        if live := not row.pinned and (publish or not is_clearly_worse(new, old)):
+            row.live_version = challenger.number
+    if live:
+        measure(workspace, study, challenger, study.aspects)
+    return Outcome(challenger.number, live, note)
+
+
+def _check_results(
+    workspace: Workspace, study: Study, version: Version, holder: Version
+) -> NDArray[np.bool_]:
+    """Whether `version` agrees with each check that the holder can be scored on too."""
+    rows = pool_documents(workspace, study, version.trunk).rows
+    shared = {
+        key: rows[key] for key in rows.keys() & pool_documents(workspace, study, holder.trunk).rows.keys()
+    }
+    results = [np.zeros(0, bool)]
+    for aspect in (aspect for aspect in study.aspects if aspect.id in head_records(holder)):
+        head, pool = head_and_pool(workspace, study, version, aspect)
+        with workspace.read() as session:
+            usable = usable_judgments(session, aspect, shared)
+        known = usable.ids <= head_records(holder)[aspect.id].inputs.last_judgment_id
+        results.append(agrees(head.embed(pool.views).numpy(), usable.triplets[usable.is_check & known]))
+    return np.concatenate(results)
+
+
+def _drop_unfinished_trunks(workspace: Workspace, study: Study) -> None:
+    """Those of deep retrains that were killed while caching."""
+    query = select(TrunkRecord).filter_by(study_id=study.id).where(TrunkRecord.judgments > 0)
+    with workspace.write(study) as session:
+        for trunk in session.scalars(query.where(TrunkRecord.id.not_in(select(Version.trunk_id)))):
+            remove(workspace.files(study).trunk(trunk.folder))
+            remove(workspace.files(study).cache(trunk.folder))
+            session.delete(trunk)
+
+
+def _reloaded(workspace: Workspace, study: Study) -> Study:
+    with workspace.read() as session:
+        return session.get_one(Study, study.id)

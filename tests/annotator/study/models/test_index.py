@@ -1,0 +1,54 @@
+"""A corpus that is larger than its pool."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from annotator.corpus import read_corpus
+from annotator.installation import job_handlers
+from annotator.installation.jobs import jobs_to_send, recent_jobs, run_job
+from annotator.study.explore.search import Query, search
+from annotator.study.models import caching, index
+from annotator.study.models.vectors import encode
+from annotator.study.records import documents
+from annotator.study.records.documents import remove_document
+from annotator.study.records.studies import NewAspect, create_study, find_study
+from annotator.study.records.versions import require_live_version
+from benchmarks.rig import planted
+
+
+@pytest.fixture
+def large(workspace, corpus_file, monkeypatch):
+    monkeypatch.setattr(documents, "POOL_SIZE", 50)
+    monkeypatch.setattr(caching, "SHARD_DOCUMENTS", 16)
+    monkeypatch.setattr(index, "BLOCK_IDS", 64)
+    monkeypatch.setattr(job_handlers, "INDEX_SECONDS", 0)
+    study, _ = create_study(
+        workspace, "large", read_corpus(corpus_file), [NewAspect("colour", "the paint")], seed=0
+    )
+    planted.answer_questions(workspace, study, 60)
+    for _ in range(16):
+        job_handlers.request_due_jobs(workspace, study)
+        for job in jobs_to_send(workspace):
+            run_job(workspace, job.id, partial(job_handlers.perform, workspace))
+    return find_study(workspace, "large")
+
+
+def test_indexing_goes_on_in_short_jobs_and_then_stops(workspace, large):
+    jobs = recent_jobs(workspace, large, 50, "index")
+    assert [job.state for job in jobs] == ["done"] * 11
+    assert jobs[0].message == "All documents can be searched."
+
+
+def test_search_scores_are_the_cosines_of_the_vectors_and_follow_a_removal(workspace, large):
+    version, rows = require_live_version(workspace, large), planted.rows()
+    vectors = encode(workspace, large, version, [row["text"] for row in rows])["colour"]
+    matches = search(workspace, large, version, Query({"colour": 1}, ["d0"]), 149)
+    expected = [vectors[int(match.document.key[1:])] @ vectors[0] for match in matches]
+    np.testing.assert_allclose([match.score for match in matches], expected, atol=0.01)
+
+    remove_document(workspace, large, matches[0].document.key)
+    again = search(workspace, find_study(workspace, "large"), version, Query({"colour": 1}, ["d0"]), 5)
+    assert [match.document.key for match in again] == [match.document.key for match in matches[1:6]]
+    assert len(list(workspace.files(large).root.glob("caches/*/views/*"))) == 3
