@@ -36,7 +36,7 @@ from trainer.triplets import Answer, Triplets
 FORMAT = 1
 PART = 512
 
-Choice = Literal["left", "right", "tie", "skip"]
+Choice = Literal["left", "right", "both", "neither", "tie", "skip"]
 
 
 class Question(NamedTuple):

@@ -11,7 +11,10 @@ class Answer(IntEnum):
     LEFT = 0
     RIGHT = 1
     TIE = 2
+    """Both or neither, without saying which."""
     SKIP = 3
+    BOTH = 4
+    NEITHER = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Triplets:
             np.broadcast_to(np.asarray(annotators, np.int64), given.shape),
             np.broadcast_to(np.asarray(forced, np.bool_), given.shape),
         )[given != Answer.SKIP]
+
+    @property
+    def picked_a_side(self) -> NDArray[np.bool_]:
+        return self.answers <= Answer.RIGHT
 
     def __len__(self) -> int:
         return len(self.answers)

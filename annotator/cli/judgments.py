@@ -45,7 +45,8 @@ def judgments() -> None:
 def import_(workspace: Workspace, study: Study, file: Path, as_json: bool) -> None:
     """Read rows of question, answer and annotator, or of aspect, anchor, left, right, answer and annotator.
 
-    An answer is left, right, tie or skip. A bad row imports nothing, and a second import adds nothing.
+    An answer is left, right, both, neither, tie (both or neither) or skip. A bad row imports nothing, and a
+    second import adds nothing.
     """
     from annotator.study.exchange.judgment_import import import_judgments
 

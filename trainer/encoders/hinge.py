@@ -46,7 +46,7 @@ def decisive(triplets: Triplets) -> NDArray[np.int64]:
     """(n, 3) the anchor, the nearer and the farther document. Eq. 1 has no use for a tie."""
     swapped = (triplets.answers == Answer.RIGHT)[:, None]
     documents = np.where(swapped, triplets.documents[:, [0, 2, 1]], triplets.documents)
-    return documents[triplets.answers != Answer.TIE]
+    return documents[triplets.picked_a_side]
 
 
 def decisive_by_aspect(training_data: TrainingData) -> dict[str, NDArray[np.int64]]:

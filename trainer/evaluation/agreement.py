@@ -9,7 +9,7 @@ from trainer.triplets import Answer, Triplets
 
 def agrees(vectors: NDArray, triplets: Triplets) -> NDArray[np.bool_]:
     """For each judgment that picked a side, whether unit `vectors` (N, width) put that side nearer."""
-    decisive = triplets[triplets.answers != Answer.TIE]
+    decisive = triplets[triplets.picked_a_side]
     anchor, left, right = (vectors[column] for column in decisive.documents.T)
     return ((anchor * (left - right)).sum(1) > 0) == (decisive.answers == Answer.LEFT)
 

@@ -19,7 +19,7 @@ class Problem:
         """(U,) the judged documents, and (n, 3) each question's indices among them."""
         annotators, self.by = torch.tensor(triplets.annotators).unique(return_inverse=True)
         self.annotators = [str(annotator) for annotator in annotators.tolist()]
-        self.answers = torch.tensor(triplets.answers)
+        self.answers = torch.tensor(triplets.answers).clamp_max(2)
         self.forced = torch.tensor(triplets.forced)
         known = [known_noise.get(annotator, [0.0] * 5) for annotator in self.annotators]
         self._assume(AnnotatorNoise(torch.tensor(known).reshape(-1, 5)))

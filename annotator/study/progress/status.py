@@ -19,7 +19,7 @@ from annotator.study.records.annotators import excluded_annotators
 from annotator.study.records.documents import POOL_ROLES, count_documents
 from annotator.study.records.held_changes import ChangeGroup, waiting_changes
 from annotator.study.records.judgments import current
-from annotator.study.records.screens import streams
+from annotator.study.records.screens import TIES, streams
 from annotator.study.records.versions import head_records, list_releases, live_version
 from annotator.workspace import Workspace
 from trainer.evaluation.progress import Advice, Agreement, Progress, advise, annotator_agreement
@@ -159,7 +159,7 @@ def _aspect(
         aspect.paused,
         len(human),
         len(rows) - len(human),
-        answers["tie"],
+        _ties(answers),
         answers["skip"],
         session.scalar(waiting) or 0,
         curve[-1].checks if curve else Agreement(),
@@ -167,6 +167,10 @@ def _aspect(
         advise(curve, version.trunk.trained_on.get(str(aspect.id), 0) if version else 0),
         _aspect_warning(answers),
     )
+
+
+def _ties(answers: Counter[str]) -> int:
+    return sum(answers[tie] for tie in TIES)
 
 
 def _aspect_warning(answers: Counter[str]) -> str:
@@ -178,9 +182,9 @@ def _aspect_warning(answers: Counter[str]) -> str:
             f"{answers['skip'] / total:.0%} of the answers are skips. The texts may say too little of "
             "this aspect. Ask the annotators why, and reword it or add guidelines."
         )
-    if answers["tie"] + answers["skip"] > MOSTLY_TIES * total:
+    if _ties(answers) + answers["skip"] > MOSTLY_TIES * total:
         return (
-            f"{(answers['tie'] + answers['skip']) / total:.0%} of the answers are ties or skips. The "
+            f"{(_ties(answers) + answers['skip']) / total:.0%} of the answers are ties or skips. The "
             "documents may hardly differ in this aspect. Reword it, or ask annotators to pick a side "
             "for small differences."
         )

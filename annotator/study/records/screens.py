@@ -20,7 +20,9 @@ RUN_LENGTH = 5
 HIGHLIGHTED_CHARACTERS = 250
 """For each aspect on the screen."""
 MOST_ASPECTS_ON_A_SCREEN = 6
-CHOICES = ("left", "tie", "right")
+TIES = ("both", "neither", "tie")
+"""A "tie" is both or neither, without saying which."""
+CHOICES = ("left", "right", *TIES)
 ANSWERS = (*CHOICES, "skip")
 
 

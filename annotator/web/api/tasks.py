@@ -11,7 +11,7 @@ from annotator.study.records.studies import find_aspect
 from annotator.web.api.operations import Body, operation
 from annotator.web.context import study_named, workspace
 
-Choice = Literal["left", "tie", "right", "skip"]
+Choice = Literal["left", "right", "both", "neither", "tie", "skip"]
 
 
 class Shown(BaseModel):
