@@ -3,23 +3,28 @@
 Its own creates a message's file and then fills it. A worker that takes the file in between dies of it.
 """
 
-import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
-from uuid import uuid4
 
 from kombu.transport import filesystem
-from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
     # Its table of bindings has the same race, and plain queues need none.
     supports_fanout = False
 
-    def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
-        draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}"
-        draft.write_text(dumps(message))
-        draft.replace(f"{draft}.{queue}.msg")
+    def basic_publish(self, *arguments: Any, **options: Any) -> None:
+        """Kombu writes the message into a folder that no worker reads, and it is then moved."""
+        messages = Path(self.data_folder_in)
+        with TemporaryDirectory(dir=messages.parent) as drafts:
+            self.data_folder_out = drafts
+            try:
+                super().basic_publish(*arguments, **options)
+            finally:
+                self.data_folder_out = str(messages)  # A worker that stops puts its messages back there.
+            for draft in Path(drafts).iterdir():
+                draft.replace(messages / draft.name)
 
 
 class Transport(filesystem.Transport):

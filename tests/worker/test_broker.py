@@ -1,0 +1,15 @@
+from kombu.transport import filesystem
+
+from annotator.settings import Settings
+
+
+def test_a_message_is_not_seen_until_it_is_whole(workspace, monkeypatch):
+    from worker.app import create_app  # Importing it makes folders in the installation's home.
+
+    app, messages, seen = create_app(Settings()), workspace.settings.home / "broker/messages", []
+    # Kombu locks the file between creating it and filling it.
+    monkeypatch.setattr(filesystem, "lock", lambda *_: seen.append(list(messages.iterdir())))
+    app.send_task("job", [7], queue="heavy")
+    assert seen == [[]]
+    with app.connection() as connection:
+        assert connection.default_channel.basic_get("heavy", no_ack=True).payload[0] == [7]
