@@ -9,7 +9,7 @@ from annotator.cli.output import agreement, print_table, say
 
 if TYPE_CHECKING:
     from annotator.study.evaluation.scoring import Score
-    from annotator.study.explore.gates import Highlight
+    from annotator.study.explore.highlighting import Highlight
 
 
 def print_scores(scores: Sequence[Score]) -> None:
@@ -37,8 +37,8 @@ def print_top_words(words: Mapping[str, Sequence[str]]) -> None:
 
 def print_highlights(highlights: Sequence[Highlight]) -> None:
     for highlight in highlights:
-        marked = " ".join(f"[{text}]" if is_high else text for text, is_high in highlight.pieces())
-        say(f"\n{highlight.document}, {highlight.aspect}: {marked}")
+        marked = "".join(f"[{text}]" if is_high else text for text, is_high in highlight.pieces)
+        say(f"\n{highlight.document}, {highlight.aspect}: {' '.join(marked.split())}")
 
 
 def _pair(aucs: tuple[float, float] | None) -> str | None:

@@ -80,8 +80,10 @@ def evaluate(
 ) -> None:
     """Compare the model with baselines, on judgments and documents that none of them learned from."""
     from annotator.study.evaluation import scoring
-    from annotator.study.explore import gates
+    from annotator.study.explore import highlighting
+    from annotator.study.explore.samples import sample_of
     from annotator.study.records.columns import parse_columns
+    from annotator.study.records.versions import aspects_of
     from annotator.study.training.preparing import catch_up
 
     workspace.settings.word_vectors = word_vectors or workspace.settings.word_vectors
@@ -89,9 +91,13 @@ def evaluate(
     columns = parse_columns(study, labels)
     with progress() as report:
         version = catch_up(workspace, study, report)
-        highlights = gates.highlights(workspace, study, version, keys)
+        highlights = highlighting.highlights_in_every_aspect(workspace, study, version, keys)
         scores = scoring.evaluate(workspace, study, version, report, names, columns, join)
-        words = gates.top_words(workspace, study, version)
+        sample = sample_of(workspace, study, version)
+        words = {
+            aspect.name: highlighting.top_gated_words(workspace, study, version, aspect, sample)
+            for aspect in aspects_of(study, version)
+        }
     if as_json:
         return print_json({"scores": scores, "top_words": words, "highlights": highlights})
     print_scores(scores)
@@ -104,24 +110,21 @@ def evaluate(
 @options.as_json
 def versions(workspace: Workspace, study: Study, as_json: bool) -> None:
     """List the versions that are kept."""
-    from annotator.study.records.training_counts import learned_from
-    from annotator.study.records.versions import head_records, list_releases, list_versions
+    from annotator.study.records.history import kept_versions
 
-    with workspace.read() as session:
-        releases = {release.version_id: release.number for release in list_releases(session, study)}
-        rows = [
-            {
-                "version": version.number,
-                "live": version.number == study.live_version,
-                "release": releases.get(version.id),
-                "kind": version.kind,
-                "encoder": version.trunk.encoder,
-                **learned_from(session, head_records(version))._asdict(),
-                "time": version.created_at.isoformat(timespec="seconds"),
-                "note": version.note,
-            }
-            for version in list_versions(session, study)
-        ]
+    rows = [
+        {
+            "version": number,
+            "live": number == study.live_version,
+            "release": kept.release,
+            "kind": kept.version.kind,
+            "encoder": kept.version.trunk.encoder,
+            **kept.learned_from._asdict(),
+            "time": kept.version.created_at.isoformat(timespec="seconds"),
+            "note": kept.version.note,
+        }
+        for number, kept in kept_versions(workspace, study).items()
+    ]
     if as_json:
         return print_json({"versions": rows})
     return (

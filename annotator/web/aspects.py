@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from annotator.study.explore.highlighting import try_description
+from annotator.study.explore.descriptions import try_description
 from annotator.study.records.browsing import sample_texts
 from annotator.study.records.studies import NewAspect, add_aspect, find_aspect, pause_aspect, reword_aspect
 from annotator.web.context import study_named, workspace

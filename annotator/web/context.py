@@ -4,9 +4,8 @@ from flask import current_app, request
 
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
-from annotator.study.records.history import kept_versions
 from annotator.study.records.studies import find_aspect, find_study
-from annotator.study.records.versions import require_live_version
+from annotator.study.records.versions import kept_version, require_live_version
 from annotator.workspace import Workspace
 
 PAGE_SIZE = 20
@@ -27,10 +26,9 @@ def chosen_aspect(study: Study) -> Aspect:
 
 def chosen_version(study: Study) -> Version:
     """The live one. A page's own links name the one that it shows, and get that until it is pruned."""
-    number = request.args.get("version", type=int)
-    if number and (kept := kept_versions(workspace(), study).get(number)):
-        return kept.version
-    return require_live_version(workspace(), study)
+    with workspace().read() as session:
+        named = kept_version(session, study, request.args.get("version", 0, type=int))
+    return named or require_live_version(workspace(), study)
 
 
 def page_span() -> tuple[int, int]:

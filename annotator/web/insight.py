@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from flask import Blueprint, Response, render_template, request
 
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
+from annotator.study.explore import highlighting
 from annotator.study.explore.clusters import clustering_of, write_clusters
 from annotator.study.explore.cross_aspect import cross_aspect
-from annotator.study.explore.highlighting import highlighted_sample, top_words
 from annotator.study.explore.maps import map_of
 from annotator.study.explore.review import disagreements
 from annotator.study.explore.samples import EmbeddedSample, embedded_sample
@@ -22,11 +22,20 @@ from annotator.web.files import download
 blueprint = Blueprint("insight", __name__, url_prefix="/studies/<name>")
 
 
+class Shown(NamedTuple):
+    """What a page on the sample is about. It is looked up once, so that a refit cannot mix two versions."""
+
+    study: Study
+    version: Version
+    aspect: Aspect
+    embedded: EmbeddedSample
+
+
 @blueprint.get("/clusters")
 def clusters(name: str) -> str:
     count = request.args.get("count", type=int)
     return _sample_page(
-        "clusters", name, lambda embedded, *_: {"clusters": clustering_of(embedded, count).clusters}
+        "clusters", name, lambda shown: {"clusters": clustering_of(shown.embedded, count).clusters}
     )
 
 
@@ -40,9 +49,17 @@ def clusters_file(name: str) -> Response:
 
 @blueprint.get("/highlights")
 def highlights(name: str) -> str:
-    def show(embedded: EmbeddedSample, study: Study, version: Version, aspect: Aspect) -> dict[str, Any]:
-        texts = highlighted_sample(workspace(), study, version, aspect, *page_span())
-        return {"words": top_words(embedded), "highlighted": texts}
+    def show(shown: Shown) -> dict[str, Any]:
+        model, sample = (workspace(), shown.study, shown.version, shown.aspect), shown.embedded.sample
+        start, count = page_span()
+        return {
+            "telling_words": highlighting.telling_words(shown.embedded),
+            # A trunk that gates words would have to read the whole sample again, which takes seconds.
+            "gated_words": highlighting.top_gated_words(*model, sample)
+            if len(sample.features.sentences)
+            else [],
+            "highlighted": highlighting.highlights(*model, sample.documents[start : start + count]),
+        }
 
     return _sample_page("highlights", name, show)
 
@@ -50,7 +67,7 @@ def highlights(name: str) -> str:
 @blueprint.get("/map")
 def document_map(name: str) -> str:
     column = request.args.get("column") or None
-    return _sample_page("map", name, lambda embedded, *_: {"map": map_of(embedded, column)})
+    return _sample_page("map", name, lambda shown: {"map": map_of(shown.embedded, column)})
 
 
 @blueprint.get("/cross-aspect")
@@ -69,9 +86,7 @@ def disputed(name: str) -> str:
     return render_template("study/disagreements.html", study=study, aspect=aspect, judgments=judgments)
 
 
-def _sample_page(
-    page: str, name: str, show: Callable[[EmbeddedSample, Study, Version, Aspect], dict[str, Any]]
-) -> str:
+def _sample_page(page: str, name: str, show: Callable[[Shown], dict[str, Any]]) -> str:
     """A page on one aspect's view of the sample. `show` gives what its template needs besides."""
     study = study_named(name)
     aspect = chosen_aspect(study)
@@ -81,5 +96,5 @@ def _sample_page(
             version = chosen_version(study)
             embedded = embedded_sample(workspace(), study, version, aspect)
             found = {"version": version, "sample": embedded.sample, "total": count_documents(session, study)}
-            found |= show(embedded, study, version, aspect)
+            found |= show(Shown(study, version, aspect, embedded))
     return render_template(f"study/{page}.html", study=study, aspect=aspect, **found)

@@ -1,8 +1,9 @@
 """Which words an aspect attends to (Jain et al. 2018, Tables 2 and 4)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import fmean
 
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 from trainer.encoders.vocabulary import FEWEST_DOCUMENTS
 from trainer.inference.features import Features
 from trainer.inference.projection import Projection
-from trainer.inference.words import WORD
+from trainer.inference.words import WORD, split_words
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,22 @@ def sentence_gates(texts: Sequence[str], features: Features, projection: Project
     return found
 
 
-def most_gated(documents: Iterable[Sequence[GatedWord]], count: int = 10) -> list[str]:
+def high_gate_spans(words: Sequence[GatedWord]) -> list[tuple[int, int]]:
+    """The runs of words whose gates are in the upper half of the text's range, in characters."""
+    gates = [word.gate for word in words]
+    middle = (min(gates, default=0) + max(gates, default=0)) / 2
+    runs = (list(run) for is_high, run in groupby(words, lambda word: word.gate > middle) if is_high)
+    return [(run[0].start, run[-1].start + len(run[-1].text)) for run in runs]
+
+
+def most_gated(texts: Sequence[str], gates: Sequence[Tensor], count: int) -> list[str]:
     """By mean gate over a word's occurrences. Rare words, numbers and punctuation are left out."""
-    gates: dict[str, list[float]] = defaultdict(list)
+    by_word: dict[str, list[float]] = defaultdict(list)
     spread: Counter[str] = Counter()
-    for words in documents:
-        spread.update({word.text.lower() for word in words})
-        for word in words:
-            gates[word.text.lower()].append(word.gate)
-    common = [word for word in gates if spread[word] >= FEWEST_DOCUMENTS and word[0].isalpha()]
-    return sorted(common, key=lambda word: -fmean(gates[word]))[:count]
+    for text, own in zip(texts, gates, strict=False):
+        words = split_words(text)[: len(own)]
+        spread.update(set(words))
+        for word, gate in zip(words, own.tolist(), strict=False):
+            by_word[word].append(gate)
+    common = [word for word in by_word if spread[word] >= FEWEST_DOCUMENTS and word[0].isalpha()]
+    return sorted(common, key=lambda word: -fmean(by_word[word]))[:count]

@@ -13,7 +13,7 @@ from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Release
 from annotator.study.models.loading import head_of, trunk_of
 from annotator.study.models.vectors import encode
-from annotator.study.records.training_counts import learned_from
+from annotator.study.records.training_counts import TrainingCounter
 from annotator.study.records.versions import aspects_of, head_records, model_name
 from annotator.workspace import Workspace
 from trainer.encoders import DEFAULT_ENCODER
@@ -113,7 +113,7 @@ def _card(
     description = "; ".join(wordings[record.inputs.wording_id].description for record in records.values())
     checks = Agreement(*records[aspects[0].id].checks) if len(aspects) == 1 else Agreement()
     with workspace.read() as session:
-        judgments, derived = learned_from(session, records)
+        judgments, derived = TrainingCounter(session, study).count(records)
     return Card(
         model_name(study, name, release), name, description, judgments, derived, checks, backbone, licence
     )

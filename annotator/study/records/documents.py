@@ -4,6 +4,7 @@ import hashlib
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from sqlalchemy import bindparam, func, insert, select, union, update
 from sqlalchemy.orm import Session
@@ -23,6 +24,7 @@ FIRST_DOCUMENTS = 2000
 """The first version, and the questions before it, use this many pool documents: the first by hash."""
 CHECK_DOCUMENT_SHARE = 0.1
 FEWEST_CHECK_DOCUMENTS, MOST_CHECK_DOCUMENTS = 10, 400
+LONG_TEXT_WORDS, LENGTH_SAMPLE = 100, 2000
 CHUNK = 5000
 """Rows in one statement; databases limit its parameters."""
 WITH_IDS = select(Document).where(Document.id.in_(bindparam("ids")))
@@ -106,6 +108,12 @@ def documents_by_id(session: Session, ids: Iterable[int]) -> dict[int, Document]
 def count_documents(session: Session, study: Study, roles: Sequence[DocumentRole] = CORPUS_ROLES) -> int:
     query = select(func.count()).where(Document.study_id == study.id, Document.role.in_(roles))
     return session.scalar(query) or 0
+
+
+def has_long_texts(session: Session, study: Study) -> bool:
+    """By the median of a random sample, which a few very long texts do not move."""
+    words = select(Document.words).filter_by(study_id=study.id).where(Document.role.in_(CORPUS_ROLES))
+    return median(session.scalars(words.order_by(Document.text_hash).limit(LENGTH_SAMPLE))) > LONG_TEXT_WORDS
 
 
 def remove_document(workspace: Workspace, study: Study, key: str) -> None:

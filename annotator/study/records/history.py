@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from annotator.store.studies import Study
 from annotator.store.versions import Version
+from annotator.study.records.training_counts import TrainingCount, TrainingCounter
 from annotator.study.records.versions import head_records, list_releases, list_versions
 from annotator.workspace import Workspace
 
@@ -11,8 +12,7 @@ from annotator.workspace import Workspace
 @dataclass(frozen=True)
 class KeptVersion:
     version: Version
-    judgments: int
-    """That it learned from: no skips and no checks."""
+    learned_from: TrainingCount
     release: int | None
 
 
@@ -20,10 +20,11 @@ def kept_versions(workspace: Workspace, study: Study) -> dict[int, KeptVersion]:
     """By number, latest first."""
     with workspace.read() as session:
         released = {release.version_id: release.number for release in list_releases(session, study)}
+        counter = TrainingCounter(session, study)
         return {
             version.number: KeptVersion(
                 version,
-                sum(record.judgments for record in head_records(version).values()),
+                counter.count(head_records(version)),
                 released.get(version.id),
             )
             for version in list_versions(session, study)

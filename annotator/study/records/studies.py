@@ -4,18 +4,17 @@ import re
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from annotator.corpus import Corpus
-from annotator.store.enums import OfferState
+from annotator.store.enums import OfferState, ScreenKind
 from annotator.store.files import new_name, remove
 from annotator.store.operations import Offer
 from annotator.store.studies import Aspect, Study, Wording
 from annotator.store.versions import Release
-from annotator.study.records.documents import Addition, store_documents
+from annotator.study.records.documents import Addition, has_long_texts, store_documents
 from annotator.study.records.screens import check_screen, default_screen
 from annotator.workspace import Workspace
 from trainer.encoders.backbones import locate_backbone
@@ -27,7 +26,6 @@ ID_COLUMN = "document_id"
 """It stands beside the aspects in files of vectors."""
 MOST_ASPECTS = 12
 LONGEST_WORDING = 10_000
-LONG_TEXT_WORDS = 100
 STUDY_NAMED = (
     select(Study)
     .filter_by(name=bindparam("name"))
@@ -65,7 +63,6 @@ def create_study(
     if len(corpus.documents) < 3:
         raise InputError(f"A question needs 3 different documents, and the file has {len(corpus.documents)}.")
     backbone = locate_backbone(backbone) if backbone else workspace.settings.backbone
-    is_long = median(len(document.text.split()) for document in corpus.documents[:2000]) > LONG_TEXT_WORDS
     with workspace.write() as session:
         if session.scalar(select(Study.id).filter_by(name=name)):
             raise ConflictError(f"There is already a study named {name!r}.")
@@ -74,14 +71,16 @@ def create_study(
             folder=new_name(),
             backbone=backbone,
             seed=secrets.randbelow(1 << 30) if seed is None else seed,
-            screen=check_screen(screen or default_screen(is_long, len(aspects)), len(aspects)),
-            highlight=is_long,
+            screen=check_screen(screen or ScreenKind.TRIPLET, len(aspects)),
         )
         session.add(study)
         session.flush()
         for aspect in aspects:
             _insert_aspect(session, study, aspect)
         addition = store_documents(session, study, corpus)
+        study.highlight = is_long = has_long_texts(session, study)
+        if not screen:
+            study.screen = default_screen(is_long, len(aspects))
     return find_study(workspace, name), addition
 
 

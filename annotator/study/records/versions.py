@@ -109,6 +109,13 @@ def require_live_version(workspace: Workspace, study: Study) -> Version:
     raise ConflictError(f"The study {study.name!r} has no model yet: its documents are still being read.")
 
 
+def kept_version(session: Session, study: Study, number: int) -> Version | None:
+    """None if it has been pruned, or never was."""
+    if not 0 < number < 1 << 31:
+        return None
+    return session.scalar(select(Version).filter_by(study_id=study.id, number=number))
+
+
 def list_versions(session: Session, study: Study) -> list[Version]:
     return list(session.scalars(select(Version).filter_by(study_id=study.id).order_by(Version.number.desc())))
 
@@ -139,7 +146,7 @@ def add_version(
 def roll_back(workspace: Workspace, study: Study, number: int) -> None:
     """Make a kept version live. It stays live, whatever is answered, until `lift_rollback`."""
     with workspace.write(study) as session:
-        if not (version := session.scalar(select(Version).filter_by(study_id=study.id, number=number))):
+        if not (version := kept_version(session, study, number)):
             raise NotFoundError(f"The study {study.name!r} has no version {number}; it may have been pruned.")
         require_files(workspace.files(study), version)
         row = session.get_one(Study, study.id)

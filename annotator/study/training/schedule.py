@@ -1,14 +1,11 @@
 """When a deep retrain starts by itself."""
 
-from collections.abc import Callable
-
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
 from annotator.store.enums import DocumentRole
 from annotator.store.studies import Document, Study
 from annotator.store.versions import TrunkRecord, Version
-from annotator.study.records.documents import POOL_ROLES, count_documents
-from annotator.study.records.studies import LONG_TEXT_WORDS
+from annotator.study.records.documents import POOL_ROLES, count_documents, has_long_texts
 from annotator.study.records.versions import head_records, live_version
 from annotator.workspace import Workspace
 
@@ -34,20 +31,18 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
         growth = LARGE_CORPUS_GROWTH if count_documents(session, study, [DocumentRole.REST]) else DEEP_GROWTH
         if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < growth * seen:
             return False
-        words = session.scalar(_pool_words(study, func.avg)) or 0
-    if words > LONG_TEXT_WORDS and max(counts) < FIRST_DEEP_ON_LONG_TEXTS:
-        return False
+        if max(counts) < FIRST_DEEP_ON_LONG_TEXTS and has_long_texts(session, study):
+            return False
     return deep_minutes(workspace, study) < workspace.settings.auto_deep_minutes
 
 
 def deep_minutes(workspace: Workspace, study: Study) -> float:
     """An estimate, from how fast this installation cached the pool."""
     timed = select(func.min(TrunkRecord.seconds_per_word)).filter_by(study_id=study.id)
+    pooled = (
+        select(func.sum(Document.words)).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES))
+    )
     with workspace.read() as session:
-        words = session.scalar(_pool_words(study, func.sum)) or 0
+        words = session.scalar(pooled) or 0
         pace = session.scalar(timed.where(TrunkRecord.seconds_per_word > 0)) or 0.0
     return pace * (TRAINING_PASSES * min(words, TRAINED_WORDS) + CACHING_PASSES * words) / 60
-
-
-def _pool_words(study: Study, summary: Callable) -> Select:
-    return select(summary(Document.words)).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES))

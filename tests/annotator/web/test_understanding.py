@@ -1,4 +1,6 @@
 import csv
+import json
+import re
 
 import pytest
 import rispy
@@ -7,6 +9,7 @@ from annotator.study.explore import samples
 from annotator.study.training.refitting import refit
 from annotator.study.training.retraining import retrain
 from benchmarks.rig import planted
+from tests.running import run
 from trainer.encoders import hinge
 
 STUDY = "/studies/planted"
@@ -132,3 +135,20 @@ def test_documents_are_found_by_words_or_id_and_stay_ticked(admin):
     assert page.all("//a[@class='key']") == ["d7"]
     assert page.all("//input[@checked]/@value") == ["d9"]
     assert "No document has" in admin.visit(f"{STUDY}/documents", words="%", start=10**30)
+
+
+def test_the_page_and_the_command_show_the_same_highlights_and_top_words(admin):
+    page = admin.visit(f"{STUDY}/highlights", aspect="animal")
+    key = re.search(r"id=(\w+)", page.all("(//p[mark])[1]/a/@href")[0])[1]
+    shown = json.loads(run("evaluate", "planted", "--baseline", "none", "--highlight", key, "--json"))
+    assert page.all("(//ul[@class='words'])[2]/li") == shown["top_words"]["animal"]
+    (pieces,) = (one["pieces"] for one in shown["highlights"] if one["aspect"] == "animal")
+    assert page.all("(//p[mark])[1]/mark") == [text for text, is_marked in pieces if is_marked]
+
+
+def test_the_versions_page_counts_derived_triplets_apart_as_the_command_does(workspace, trained, admin):
+    run("derive", "planted", "--labels", "colour", "--count", 30)
+    refit(workspace, trained)
+    latest, earlier, *_ = json.loads(run("versions", "planted", "--json"))["versions"]
+    assert (latest["derived"], earlier["derived"], latest["judgments"]) == (30, 0, earlier["judgments"])
+    assert f"{latest['judgments']} and 30 derived" in admin.visit(f"{STUDY}/versions")

@@ -3,7 +3,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from trainer.evaluation.gates import gated_words, most_gated
+from trainer.evaluation.gates import gated_words, high_gate_spans, most_gated
 from trainer.evaluation.retrieval import cross_auc, decorrelated_cross_auc, retrieval_auc
 from trainer.inference.joining import join
 
@@ -40,5 +40,10 @@ def test_the_cosine_of_joined_vectors_is_the_mean_of_the_aspects():
 
 
 def test_top_words_go_by_mean_gate_and_leave_out_rare_ones():
-    documents = [gated_words("Low high low, cut", torch.tensor([0.5, 0.6, 0.5, 1]))] * 5
-    assert most_gated([*documents, gated_words("rare", torch.ones(1))]) == ["high", "low"]
+    texts, gates = ["Low high low, cut"] * 5, [torch.tensor([0.5, 0.6, 0.5, 1])] * 5
+    assert most_gated([*texts, "rare"], [*gates, torch.ones(1)], 10) == ["high", "low"]
+
+
+def test_neighbouring_words_with_high_gates_are_one_span():
+    words = gated_words("a red car or van", torch.tensor([0.1, 0.9, 0.8, 0.2, 0.7]))
+    assert high_gate_spans(words) == [(2, 9), (13, 16)]

@@ -128,3 +128,12 @@ def test_long_texts_get_a_screen_that_saves_reading(workspace, tmp_path, words, 
     described = [NewAspect(f"a{n}", "something") for n in range(aspects)]
     study, _ = create_study(workspace, "long", read_corpus(tmp_path / "a.csv"), described)
     assert (study.screen, study.highlight) == (screen, words > 100)
+
+
+def test_a_few_very_long_texts_do_not_make_a_study_one_of_long_texts(workspace, tmp_path):
+    texts = [f"text {row} " + "word " * (5000 if row < 2 else 5) for row in range(20)]
+    (tmp_path / "skewed.csv").write_text("\n".join(["text", *texts]))
+    study, _ = create_study(workspace, "skewed", read_corpus(tmp_path / "skewed.csv"), [NewAspect("a", "b")])
+    with workspace.read() as session:
+        assert not documents.has_long_texts(session, study)
+    assert (study.screen, study.highlight) == ("triplet", False)

@@ -188,7 +188,7 @@ def test_a_trunk_that_fails_the_checks_stays_out_and_is_not_retried_at_once(work
 
 def test_long_texts_wait_longer_for_their_first_deep_retrain(workspace, trained, monkeypatch):
     monkeypatch.setattr(schedule, "FIRST_DEEP_JUDGMENTS", 100)
-    monkeypatch.setattr(schedule, "LONG_TEXT_WORDS", 5)
+    monkeypatch.setattr("annotator.study.records.documents.LONG_TEXT_WORDS", 5)
     assert not schedule.deep_is_due(workspace, trained)
     monkeypatch.setattr(schedule, "FIRST_DEEP_ON_LONG_TEXTS", 100)
     assert schedule.deep_is_due(workspace, trained)
