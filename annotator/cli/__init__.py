@@ -1,6 +1,5 @@
 """The `aspectwise` command. Commands import their use cases when they run, so that the rest start quickly."""
 
-import gc
 import os
 from typing import Any
 
@@ -31,8 +30,6 @@ def main() -> None:
 
     State lives under ASPECTWISE_HOME (by default ~/.aspectwise). Only `up` needs or starts servers.
     """
-    # Imports and corpora make many lasting objects, which the collector would go through again and again.
-    gc.set_threshold(100_000)
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 

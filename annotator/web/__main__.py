@@ -1,5 +1,6 @@
 """`python -m annotator.web HOST:PORT` serves the app."""
 
+import gc
 import sys
 from typing import Any
 
@@ -7,13 +8,11 @@ from waitress import serve
 
 from annotator.web import create_app
 from annotator.web.files import MOST_UPLOAD_BYTES
-from annotator.web.warming import warm_up
 from annotator.workspace import Workspace
 
-# A thread gives up the interpreter at every query, and by default waits 5 ms for it while holding the store.
-sys.setswitchinterval(0.0005)
+# Or each full collection goes through torch's objects, which doubles the slowest task requests' time.
+gc.freeze()
 workspace = Workspace()
-warm_up(workspace)
 # Behind HTTPS, only the proxy can say who is signing in. Otherwise such headers are the client's own claims.
 proxy: dict[str, Any] = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
 serve(

@@ -11,7 +11,7 @@ from annotator.study.exchange.judgment_export import export_judgments
 from annotator.study.exchange.judgment_import import import_judgments
 from annotator.study.explore.review import disagreements, latest_judgments
 from annotator.study.progress.landing import invited_name, landing_token, revoke_landing_links
-from annotator.study.progress.recent_status import recent_status
+from annotator.study.progress.status import study_status
 from annotator.study.records.annotators import set_excluded
 from annotator.study.records.held_changes import decide
 from annotator.web.context import chosen_aspect, page_span, study_named, workspace
@@ -30,14 +30,14 @@ def index(name: str) -> str:
     if email := request.args.get("invite"):
         with shown_on_page():
             invited = invited_name(email)
-    status = recent_status(workspace(), study)
+    status = study_status(workspace(), study)
     return render_template("study/annotators.html", study=study, status=status, invited=invited)
 
 
 @blueprint.get("/annotators/review")
 def review(name: str) -> str:
     study, annotator = study_named(name), request.args.get("annotator", "")
-    found = next((a for a in recent_status(workspace(), study).annotators if a.name == annotator), None)
+    found = next((a for a in study_status(workspace(), study).annotators if a.name == annotator), None)
     if not found:
         raise NotFoundError(f"{annotator!r} has no judgments in this study.")
     if request.args.get("order") == "disputed":

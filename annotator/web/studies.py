@@ -9,8 +9,7 @@ from annotator.labelstudio.connecting import connect_study, disconnect_study, ow
 from annotator.labelstudio.links import annotator_links
 from annotator.study.exchange.backups import restore
 from annotator.study.exchange.release_files import kept_releases
-from annotator.study.progress.recent_status import recent_status
-from annotator.study.progress.status import learning_curve
+from annotator.study.progress.status import learning_curve, study_status
 from annotator.study.records.screens import SCREENS
 from annotator.study.records.studies import archive_study, delete_study, list_studies, set_screen
 from annotator.web.context import study_named, workspace
@@ -26,7 +25,7 @@ blueprint = Blueprint("studies", __name__)
 
 @blueprint.get("/")
 def index() -> str:
-    statuses = [recent_status(workspace(), study) for study in list_studies(workspace())]
+    statuses = [study_status(workspace(), study) for study in list_studies(workspace())]
     return render_template("studies.html", statuses=statuses)
 
 
@@ -38,7 +37,7 @@ def show(name: str) -> str:
     return render_template(
         "study/overview.html",
         study=study,
-        status=recent_status(workspace(), study),
+        status=study_status(workspace(), study),
         curves=curves,
         links=annotator_links(workspace(), study),
         jobs=recent_jobs(workspace(), study, OVERVIEW_JOBS),

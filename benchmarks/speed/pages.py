@@ -11,7 +11,7 @@ from statistics import median
 import httpx
 
 from annotator.cli.launcher.processes import Service
-from annotator.cli.launcher.stack import ALLOCATOR, answers
+from annotator.cli.launcher.stack import answers
 from annotator.installation.access import issue_token
 from annotator.settings import Settings
 from annotator.study.records.studies import find_study
@@ -38,7 +38,7 @@ def seconds(request: Callable[[], httpx.Response]) -> float:
 def web_server(home: Path, threads: int) -> Iterator[tuple[str, int]]:
     """Its address and its process id."""
     address = f"127.0.0.1:{servers.free_port()}"
-    settings = servers.environment({"home": home, "admin_password": "speed"}) | ALLOCATOR
+    settings = servers.environment({"home": home, "admin_password": "speed"})
     with servers.supervising(home) as supervisor:
         command = [sys.executable, "-m", "annotator.web", address]
         process = supervisor.start(Service("Web", command, settings | {"OMP_NUM_THREADS": str(threads)}))

@@ -13,8 +13,6 @@ from annotator.settings import Settings
 from trainer.errors import InputError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 28), "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
-"""Keeps glibc from handing each large tensor's memory back to the system, to fault it in again."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,6 @@ class Stack:
     def services(self) -> list[Service]:
         shared = {
             **os.environ,
-            **ALLOCATOR,
             "ASPECTWISE_HOME": str(self.settings.home),
             "ASPECTWISE_PUBLIC_URL": self.web_url,
             "ASPECTWISE_LABEL_STUDIO_PUBLIC_URL": self.label_studio_url,

@@ -10,7 +10,7 @@ from annotator.credentials import generated_secret
 from annotator.store.files import remove
 from annotator.store.ledger import Judgment
 from annotator.store.studies import Annotator, Aspect, Study
-from annotator.study.progress.recent_status import recent_status
+from annotator.study.progress.status import study_status
 from annotator.study.records.annotators import check_annotator_name
 from annotator.study.records.judgments import current
 from annotator.study.records.screens import streams
@@ -65,7 +65,7 @@ def _landing(workspace: Workspace, study: Study, annotator: str | None) -> Landi
     own = own.where(Annotator.name == annotator, Judgment.aspect_id.in_([a.id for a in study.aspects]))
     with workspace.read() as session:
         counts: dict[int, int] = dict(session.execute(own.group_by(Judgment.aspect_id)).all())
-    statuses = {status.name: status for status in recent_status(workspace, study).aspects}
+    statuses = {status.name: status for status in study_status(workspace, study).aspects}
     needs = [
         Need(aspect, statuses[aspect.name].advice.verdict == "stop", counts.get(aspect.id, 0))
         for stream in streams(study)

@@ -153,6 +153,7 @@ def _aspect(
         for row in human
         if row.answer in ("left", "right")
     ]
+    head = head_records(version).get(aspect.id) if version else None
     return AspectStatus(
         aspect.name,
         aspect.description,
@@ -162,7 +163,7 @@ def _aspect(
         _ties(answers),
         answers["skip"],
         session.scalar(waiting) or 0,
-        curve[-1].checks if curve else Agreement(),
+        Agreement(*head.checks) if head else Agreement(),
         annotator_agreement(picks),
         advise(curve, version.trunk.trained_on.get(str(aspect.id), 0) if version else 0),
         _aspect_warning(answers),

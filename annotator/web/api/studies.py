@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel, Field, RootModel
 
-from annotator.study.progress.recent_status import recent_status
 from annotator.study.progress.status import StudyStatus, study_status
 from annotator.study.records import studies
 from annotator.web.api.documents import Added, Documents
@@ -34,7 +33,7 @@ class Studies(BaseModel):
 @operation("GET studies", Studies)
 def list_studies() -> Studies:
     """Where every study stands."""
-    return Studies(studies=[recent_status(workspace(), study) for study in studies.list_studies(workspace())])
+    return Studies(studies=[study_status(workspace(), study) for study in studies.list_studies(workspace())])
 
 
 @operation("POST studies", Added, status=201)

@@ -5,7 +5,6 @@ import pytest
 from annotator.installation import health
 from annotator.installation.jobs import recent_jobs, request_job, run_job
 from annotator.store.operations import Project
-from annotator.study.progress import recent_status
 from annotator.study.records.studies import find_study
 from benchmarks.rig import planted
 from trainer.errors import ServiceError
@@ -76,17 +75,6 @@ def test_a_refresh_leaves_messages_for_the_page_that_shows_them(study, admin):
     admin.post(f"{STUDY}/retrain", data={"csrf_token": admin.token, "depth": "fast"})
     assert "is queued" not in admin.get(STUDY, headers={"X-Requested-With": "Refresh"}).text
     assert "A fast refit is queued" in admin.visit(STUDY)
-
-
-def test_a_slow_status_is_reused_until_an_admin_changes_something(workspace, study, admin, monkeypatch):
-    monkeypatch.setattr(recent_status, "QUICK_SECONDS", -1)
-    monkeypatch.setattr(recent_status, "REUSE", 1e6)
-    admin.visit(STUDY)
-    planted.answer_questions(workspace, study, 3)
-    assert "colour 0 judgments" in admin.visit(STUDY)
-    assert "colour paused 3 judgments" in admin.submit(
-        f"{STUDY}/aspects/colour/pause", {"paused": "yes"}, at=STUDY
-    )
 
 
 def test_invitations_can_be_copied_and_say_who_can_read_the_texts(projects, admin):
