@@ -7,6 +7,7 @@ from itertools import groupby
 from statistics import fmean
 
 import torch
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor
 
 from trainer.encoders.vocabulary import FEWEST_DOCUMENTS
@@ -53,12 +54,12 @@ def high_gate_spans(words: Sequence[GatedWord]) -> list[tuple[int, int]]:
 
 
 def most_gated(texts: Sequence[str], gates: Sequence[Tensor], count: int) -> list[str]:
-    """By mean gate over a word's occurrences. Rare words, numbers and punctuation are left out."""
+    """By mean gate over a word's occurrences. Rare words, stop words, numbers and marks are left out."""
     by_word: dict[str, list[float]] = defaultdict(list)
     spread: Counter[str] = Counter()
     for text, own in zip(texts, gates, strict=False):
         words = split_words(text)[: len(own)]
-        spread.update(set(words))
+        spread.update(set(words) - ENGLISH_STOP_WORDS)
         for word, gate in zip(words, own.tolist(), strict=False):
             by_word[word].append(gate)
     common = [word for word in by_word if spread[word] >= FEWEST_DOCUMENTS and word[0].isalpha()]

@@ -39,8 +39,8 @@ def test_the_cosine_of_joined_vectors_is_the_mean_of_the_aspects():
     assert (joined @ joined[0]).tolist() == pytest.approx([1, 1, 0.5, 0, 0, 0])
 
 
-def test_top_words_go_by_mean_gate_and_leave_out_rare_ones():
-    texts, gates = ["Low high low, cut"] * 5, [torch.tensor([0.5, 0.6, 0.5, 1])] * 5
+def test_top_words_go_by_mean_gate_and_leave_out_rare_ones_and_stop_words():
+    texts, gates = ["Low high low, the cut"] * 5, [torch.tensor([0.5, 0.6, 0.5, 1, 1])] * 5
     assert most_gated([*texts, "rare"], [*gates, torch.ones(1)], 10) == ["high", "low"]
 
 
