@@ -30,19 +30,27 @@ class IdentifierFinder:
         self._link_columns = links if self.columns or self._from_ris else []
 
     def __call__(self, cells: Mapping[str, str]) -> tuple[str, ...]:
-        found = []
-        for column in self._doi_columns:
-            if doi := _DOI.search(unquote(cells[column], errors="ignore").replace("\0", "")):
-                found.append(f"doi:{doi[0].rstrip('.,;').lower()}")
+        found = [doi for column in self._doi_columns for doi in _dois(cells[column])[:1]]
         pmids = [cells[column] for column in self._pmid_columns]
         if self._from_ris:
             pmids += _ris_pmids(cells)
         for column in self._link_columns:
             pmids += _PUBMED_LINK.findall(cells[column])[:1]
-        for value in pmids:
-            if pmid := _PMID.fullmatch(value.strip()):
-                found.append(f"pmid:{pmid[1]}")
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys(found + _pmids(pmids)))
+
+
+def identifiers_in(typed: str) -> list[str]:
+    """Those that someone pasted to look papers up: bare, with a prefix, or as links."""
+    return _dois(typed) + _pmids([*re.split(r"[,;]", typed), *_PUBMED_LINK.findall(typed)])
+
+
+def _dois(text: str) -> list[str]:
+    found = _DOI.findall(unquote(text, errors="ignore").replace("\0", ""))
+    return [f"doi:{doi.rstrip('.,;').lower()}" for doi in found]
+
+
+def _pmids(values: Iterable[str]) -> list[str]:
+    return [f"pmid:{pmid[1]}" for value in values if (pmid := _PMID.fullmatch(value.strip()))]
 
 
 def _ris_pmids(cells: Mapping[str, str]) -> list[str]:

@@ -1,12 +1,12 @@
 """The jobs that an admin asks for. One that is bound to fail is refused at once, with the reason."""
 
-from annotator.installation.jobs import request_job
+from annotator.installation.jobs import request_job, unfinished_jobs
 from annotator.store.enums import JobKind, JobState
 from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.study.exchange.release_files import RELEASE_FILES
 from annotator.study.records.judgments import last_judgment_id
-from annotator.study.records.versions import find_release, make_release
+from annotator.study.records.versions import find_release, live_version, make_release
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder
 from trainer.errors import ConflictError, InputError
@@ -17,7 +17,10 @@ RETRIABLE = (JobState.FAILED, JobState.CANCELLED)
 def request_retrain(
     workspace: Workspace, study: Study, deep: bool, encoder: str = "", publish: bool = False
 ) -> Job:
-    """A deep retrain keeps the live encoder unless one is named. `publish` overrules the checks."""
+    """A deep retrain keeps the live encoder unless one is named. `publish` overrules the checks.
+
+    If the same deep retrain is already waiting or running, that job is returned.
+    """
     if study.pinned:
         raise ConflictError("The study is rolled back. Lift the rollback to train it again.")
     if not deep:
@@ -25,9 +28,14 @@ def request_retrain(
     if encoder:
         check_encoder(encoder)
     with workspace.read() as session:
+        if (live := live_version(session, study)) and encoder == live.trunk.encoder:
+            encoder = ""
         if not any(last_judgment_id(session, aspect) for aspect in study.aspects):
             raise ConflictError("A deep retrain learns from judgments. Invite annotators to get some first.")
     options = {name: value for name, value in {"encoder": encoder, "publish": publish}.items() if value}
+    for job in unfinished_jobs(workspace, study, JobKind.DEEP):
+        if job.options.get("encoder", "") == encoder and job.options.get("publish", False) == publish:
+            return job
     return request_job(workspace, study, JobKind.DEEP, **options)
 
 
@@ -42,4 +50,7 @@ def request_export(workspace: Workspace, study: Study, number: int | None, file:
 def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:
     if job.state not in RETRIABLE:
         raise ConflictError("Only a job that failed or was cancelled can be tried again.")
+    if job.kind == JobKind.DEEP:
+        encoder, publish = job.options.get("encoder", ""), job.options.get("publish", False)
+        return request_retrain(workspace, study, True, encoder, publish)
     return request_job(workspace, study, job.kind, **job.options)

@@ -16,7 +16,7 @@ from annotator.store.enums import JobKind, JobState
 from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.workspace import Workspace
-from trainer.errors import AspectwiseError, NotFoundError
+from trainer.errors import AspectwiseError, ConflictError, NotFoundError
 from trainer.reporting import Report
 
 QUEUES = {
@@ -57,6 +57,13 @@ def recent_jobs(
         return list(session.scalars(query.order_by(Job.id.desc()).limit(count)))
 
 
+def unfinished_jobs(workspace: Workspace, study: Study, kind: JobKind) -> list[Job]:
+    """Without those that are being cancelled."""
+    query = select(Job).filter_by(study_id=study.id, kind=kind, cancel_requested=False)
+    with workspace.read() as session:
+        return list(session.scalars(query.where(Job.state.in_(UNFINISHED))))
+
+
 def find_job(workspace: Workspace, study: Study, job_id: int) -> Job:
     with workspace.read() as session:
         if job_id < 1 << 31 and (job := session.scalar(select(Job).filter_by(study_id=study.id, id=job_id))):
@@ -66,6 +73,8 @@ def find_job(workspace: Workspace, study: Study, job_id: int) -> Job:
 
 def cancel_job(workspace: Workspace, job: Job) -> None:
     with workspace.write() as session:
+        if (state := session.scalar(select(Job.state).filter_by(id=job.id))) not in UNFINISHED:
+            raise ConflictError(f"The job has already ended ({state}), so there is nothing to cancel.")
         session.execute(
             _finish(update(Job).filter_by(id=job.id, state=JobState.QUEUED), JobState.CANCELLED, "Cancelled.")
         )

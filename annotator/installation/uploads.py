@@ -4,11 +4,14 @@ import re
 import shutil
 import time
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
+
+from filelock import FileLock
 
 from annotator.corpus import Corpus, read_corpus, read_table
 from annotator.store.files import new_name, remove
@@ -18,6 +21,7 @@ from trainer.errors import InputError, NotFoundError
 
 KEPT_SECONDS = 24 * 3600
 LONGEST_FILE_NAME = 60
+IMPORTED = ".imported"
 
 SentFile = tuple[str, IO[bytes]]
 """The name that the browser gave, which is never trusted as a path, and the content."""
@@ -52,7 +56,10 @@ class Upload:
     def read(self, columns: ColumnChoice) -> Corpus:
         return read_corpus(self.path, columns.text, columns.id, columns.title)
 
-    def discard(self) -> None:
+    def discard(self, imported_into: str = "") -> None:
+        """A note of the study that it went into stays, for a form that is sent a second time."""
+        if imported_into:
+            self.path.parent.with_suffix(IMPORTED).write_text(imported_into, encoding="utf-8")
         remove(self.path.parent)
 
 
@@ -94,6 +101,15 @@ def find_upload(workspace: Workspace, key: str) -> Upload:
     if key.isalnum() and (path := next(_uploads(workspace).glob(f"{key[:64]}/*"), None)):
         return Upload(path)
     raise NotFoundError("This upload has been imported, or is more than a day old. Upload the file again.")
+
+
+@contextmanager
+def one_import(workspace: Workspace, key: str) -> Iterator[str | None]:
+    """Waits for any import that is under way, and gives the study that this upload went into, if any."""
+    folder = _uploads(workspace) / (key[:64] if key.isalnum() else "none")
+    with FileLock(workspace.settings.home / "import.lock"):
+        note = folder.with_suffix(IMPORTED)
+        yield note.read_text(encoding="utf-8") if note.exists() else None
 
 
 @lru_cache(maxsize=8)

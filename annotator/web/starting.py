@@ -1,6 +1,8 @@
 """From an uploaded file to a new study, or to more documents in one."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import wraps
 
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -10,6 +12,7 @@ from annotator.corpus.layout import NO_COLUMN
 from annotator.installation.uploads import (
     ColumnChoice,
     find_upload,
+    one_import,
     preview,
     sample_corpus,
     store_corpus_upload,
@@ -25,6 +28,22 @@ from trainer.encoders.backbones import locate_backbone
 blueprint = Blueprint("starting", __name__)
 
 
+def once(view: Callable[[str], ResponseReturnValue]) -> Callable[[str], ResponseReturnValue]:
+    """A double click sends a form twice, and the browser shows only the second reply."""
+
+    @wraps(view)
+    def guarded(key: str) -> ResponseReturnValue:
+        if request.method != "POST":
+            return view(key)
+        with one_import(workspace(), key) as study:
+            if not study:
+                return view(key)
+        flash("The file has been imported into this study.", "done")
+        return redirect(url_for("studies.show", name=study))
+
+    return guarded
+
+
 @blueprint.route("/new", methods=["GET", "POST"])
 def upload() -> ResponseReturnValue:
     """Here and in `columns`, a `study` in the query means that the documents are to join that one."""
@@ -36,13 +55,14 @@ def upload() -> ResponseReturnValue:
 
 
 @blueprint.route("/uploads/<key>", methods=["GET", "POST"])
+@once
 def columns(key: str) -> str:
     stored = find_upload(workspace(), key)
     if request.method == "POST":
         with shown_on_page():
             study = study_named(request.args.get("study", ""))
             addition = add_documents(workspace(), study, stored.read(_columns()))
-            stored.discard()
+            stored.discard(study.name)
             return render_template("start/added.html", target=study.name, addition=addition)
     found = preview(stored, _columns())
     return render_template(
@@ -57,13 +77,14 @@ def skipped(key: str) -> Response:
 
 
 @blueprint.route("/uploads/<key>/aspects", methods=["GET", "POST"])
+@once
 def describe(key: str) -> ResponseReturnValue:
     stored, aspects = find_upload(workspace(), key), typed_aspects()
     if request.method == "POST":
         with shown_on_page():
             name, backbone = request.form.get("study", "").strip(), request.form.get("backbone", "").strip()
             study, addition = create_study(workspace(), name, stored.read(_columns()), aspects, backbone)
-            stored.discard()
+            stored.discard(study.name)
             left_out = f"; {len(addition.skipped):,} left out" if addition.skipped else ""
             flash(f"Started with {addition.added:,} documents{left_out}. Next, invite annotators.", "done")
             return redirect(url_for("studies.show", name=study.name))

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from annotator.installation.job_requests import request_export, request_retrain
 from annotator.installation.jobs import recent_jobs
+from annotator.store.enums import JobState
 from annotator.study.exchange.release_files import RELEASE_FILES, kept_releases
 from annotator.study.explore.comparison import compare_versions
 from annotator.study.records.history import kept_versions
@@ -55,7 +56,9 @@ def compare(name: str) -> str:
 @blueprint.post("/retrain")
 def retrain(name: str) -> ResponseReturnValue:
     deep, encoder = request.form.get("depth") != "fast", request.form.get("encoder", "")
-    request_retrain(workspace(), study_named(name), deep, encoder, "publish" in request.form)
+    job = request_retrain(workspace(), study_named(name), deep, encoder, "publish" in request.form)
+    if job.state == JobState.RUNNING:
+        return back("A deep retrain is already running, so no second one was queued.")
     return back(f"A {'deep retrain' if deep else 'fast refit'} is queued.")
 
 

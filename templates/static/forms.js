@@ -3,7 +3,7 @@ import { parsed, refresh } from "./live.js";
 
 const setBusy = (isBusy) => document.body.classList.toggle("busy", isBusy);
 
-function on(type, selector, handle) {
+export function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
     const element = event.target.closest?.(selector);
     if (element) handle(element, event);
@@ -31,12 +31,14 @@ on("change", "[data-instant]", async (form) => {
   setBusy(false);
 });
 
-on("click", "[data-another]", (button) => {
-  const template = button.form.querySelector("template");
+export function addAspect(form) {
+  const template = form.querySelector("template");
   template.before(template.content.cloneNode(true));
-  template.previousElementSibling.querySelector("input").focus();
-  button.disabled = button.form.querySelectorAll("[data-aspect]").length >= template.dataset.most;
-});
+  form.querySelector("[data-another]").disabled = form.querySelectorAll("[data-aspect]").length >= template.dataset.most;
+  return template.previousElementSibling;
+}
+
+on("click", "[data-another]", (button) => addAspect(button.form).querySelector("input").focus());
 
 function tryDescription(aspect) {
   const button = aspect.querySelector("[data-try]");

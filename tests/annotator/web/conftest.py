@@ -110,3 +110,17 @@ def served(app):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield f"http://127.0.0.1:{server.port}"
     server.shutdown()
+
+
+@pytest.fixture
+def page(browser, served, admin):
+    """Chromium, signed in, with the app as its base address. A script error fails the test."""
+    with browser.new_context(base_url=served, viewport={"width": 1366, "height": 768}) as context:
+        context.add_cookies(
+            [{"name": "aspectwise", "value": admin.get_cookie("aspectwise").value, "url": served}]
+        )
+        opened, faults = context.new_page(), []
+        opened.set_default_timeout(60_000)
+        opened.on("pageerror", faults.append)
+        yield opened
+    assert faults == []

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from annotator.installation.jobs import recent_jobs
+from annotator.installation.jobs import recent_jobs, run_job
 from annotator.study.records.studies import find_study, list_studies
 from annotator.study.training.refitting import refit
 from benchmarks.rig import planted
@@ -20,7 +20,7 @@ def test_retrain_is_deep_by_default_and_takes_any_encoder(workspace, trained, ad
     encoders = admin.visit(f"{STUDY}/versions").all("//select[@name='encoder']/option")
     assert encoders == list(ENCODERS)
     url = admin.visit(STUDY).target("Retrain")
-    for form in [{}, {}, {"depth": "fast"}, {"encoder": encoders[-1], "publish": "on"}]:
+    for form in [{}, {"encoder": encoders[0]}, {"depth": "fast"}, {"encoder": encoders[-1], "publish": "on"}]:
         admin.submit(url, form)
     assert "no encoder 'magic'" in admin.submit(url, {"encoder": "magic"})
     named = {"encoder": encoders[-1], "publish": True}
@@ -114,3 +114,15 @@ def test_a_study_is_deleted_only_by_typing_its_name(workspace, study, admin):
     assert "Nothing was deleted" in admin.submit(f"{STUDY}/delete", {"confirmation": "plant"})
     assert "No studies yet" in admin.submit(f"{STUDY}/delete", {"confirmation": "planted"})
     assert list_studies(workspace) == []
+
+
+def test_a_retrain_during_a_retrain_queues_no_second_and_an_ended_job_cannot_be_cancelled(
+    workspace, trained, admin
+):
+    admin.submit(f"{STUDY}/retrain")
+    (job,) = recent_jobs(workspace, trained)
+    run_job(workspace, job.id, lambda *_: admin.submit(f"{STUDY}/retrain").all("//*[@id='messages']")[0])
+    assert [(one.state, one.message) for one in recent_jobs(workspace, trained)] == [
+        ("done", "A deep retrain is already running, so no second one was queued.")
+    ]
+    assert "has already ended (done)" in admin.submit(f"{STUDY}/jobs/{job.id}/cancel")
