@@ -104,6 +104,9 @@ services:
       CSRF_TRUSTED_ORIGINS: ${LABEL_STUDIO_PUBLIC_URL:-http://localhost:8001}
       SESSION_COOKIE_SECURE: ${HTTPS:-0}
       CSRF_COOKIE_HTTPONLY: "0"
+      # These settings put the fence around annotators.
+      PYTHONPATH: /aspectwise
+      DJANGO_SETTINGS_MODULE: aspectwise_label_studio
       # annotator/cli/launcher/label_studio.py explains the rest.
       LABEL_STUDIO_DISABLE_SIGNUP_WITHOUT_LINK: "true"
       LABEL_STUDIO_ENABLE_LEGACY_API_TOKEN: "true"
@@ -123,7 +126,7 @@ services:
     depends_on:
       label-studio-postgres: {condition: service_healthy}
     ports: ["${BIND:-127.0.0.1}:8001:8080"]
-    volumes: [label-studio:/label-studio/data]
+    volumes: [label-studio:/label-studio/data, ./annotator/cli/launcher/django:/aspectwise:ro]
     healthcheck:
       <<: *pace
       test: [CMD, python3, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/health')"]

@@ -10,12 +10,14 @@ from filelock import Timeout
 from annotator.installation.health import FAST_WORKER, LABEL_STUDIO, learning_part, report_health
 from annotator.installation.job_handlers import request_due_jobs
 from annotator.installation.jobs import message_for_users
-from annotator.labelstudio.bridge import Bridge, Projects
-from annotator.labelstudio.client import LabelStudioError
+from annotator.labelstudio.bridge import Bridge
 from annotator.labelstudio.connecting import connections_in_use
 from annotator.labelstudio.connection import Connection
+from annotator.labelstudio.errors import LabelStudioError
+from annotator.store.operations import Project
 from annotator.store.studies import Study
 from annotator.study.questions.serving import refill_api_queue
+from annotator.study.questions.vetting import vet_annotators
 from annotator.study.records.studies import list_studies
 from annotator.study.records.versions import live_version
 from annotator.study.training.recovery import notice_lost_files
@@ -32,6 +34,7 @@ class Loop:
         self.workspace = workspace
         self._bridges: dict[Connection, Bridge] = {}
         self._asked_with: dict[int, str] = {}
+        self._vetted_through: dict[int, int] = defaultdict(int)
         self._reviewed: dict[int, float] = defaultdict(lambda: float("-inf"))
 
     def turn(self) -> None:
@@ -55,11 +58,15 @@ class Loop:
 
     def _turn(self, study: Study) -> None:
         problems: list[str] = []
-        collected: dict[Bridge, Projects] = {}
+        collected: dict[Bridge, list[Project]] = {}
         supplied = False
         for bridge in self._awake():
             with _reporting(problems, bridge):
                 collected[bridge] = bridge.collect(study)
+        with _reporting(problems):
+            is_fenced = all(bridge.fence for bridge, projects in collected.items() if projects)
+            after = self._vetted_through[study.id]
+            self._vetted_through[study.id] = vet_annotators(self.workspace, study, after, is_fenced)
         with _reporting(problems):
             notice_lost_files(self.workspace, study)
             refit(self.workspace, study, wait=False)

@@ -50,6 +50,40 @@ def changes(
 
 
 @click.command()
+@options.with_study
+@click.option("--end", metavar="EMAIL", help="End that person's access. Their judgments stay.")
+@click.option("--allow", metavar="EMAIL", help="Give it back.")
+@click.option("--reset-password", metavar="EMAIL", help="Print a link with which they choose a new one.")
+@click.option("--withdraw-links", is_flag=True, help="Make every invitation and landing link stop working.")
+@options.as_json
+def access(
+    workspace: Workspace,
+    study: Study,
+    end: str | None,
+    allow: str | None,
+    reset_password: str | None,
+    withdraw_links: bool,
+    as_json: bool,
+) -> None:
+    """List or change who can answer in Label Studio. Aspectwise has to be running."""
+    from annotator.labelstudio import invitations
+
+    if reset_password:
+        link = invitations.password_link(workspace, study, reset_password)
+        return print_json({"link": link}) if as_json else say(link)
+    if withdraw_links:
+        invitations.withdraw_links(workspace, study)
+    for email, allowed in [(end, False), (allow, True)]:
+        if email:
+            invitations.set_access(workspace, study, email, allowed)
+    accounts = invitations.study_accounts(workspace, study)
+    if as_json:
+        return print_json({"accounts": accounts})
+    lines = [f"{email}{'' if allowed else ' (access ended)'}" for email, allowed in accounts.items()]
+    return say("\n".join(lines) or "Nobody has joined yet.")
+
+
+@click.command()
 @click.argument("annotator", required=False)
 @click.option("--admin", is_flag=True, help="A token that runs studies.")
 @click.option("--embeddings", is_flag=True, help="A token that only gets vectors.")
@@ -78,4 +112,4 @@ def new_admin_password(workspace: Workspace) -> str:
     return chosen
 
 
-COMMANDS = [exclude, changes, token, password]
+COMMANDS = [exclude, changes, access, token, password]

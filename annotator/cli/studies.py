@@ -162,8 +162,8 @@ def _describe(study: StudyStatus) -> None:
                     a.name,
                     a.judgments,
                     a.median_seconds and f"{a.median_seconds:.0f}",
-                    a.reliability and f"{a.reliability:.0%}",
-                    "Excluded." if a.excluded else a.warning,
+                    None if a.reliability is None else f"{a.reliability:.0%}",
+                    f"Excluded. {a.warning}".strip() if a.excluded else a.warning,
                 ]
                 for a in study.annotators
             ],

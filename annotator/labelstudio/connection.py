@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from annotator.credentials import generated_secret
 from annotator.settings import Settings
 from trainer.errors import InputError
 
@@ -23,6 +24,11 @@ class Connection:
     def from_settings(cls, settings: Settings) -> "Connection":
         token = settings.label_studio_token.get_secret_value()
         return cls.of(None, settings.label_studio_url, settings.label_studio_public_url, token)
+
+
+def owner_token(settings: Settings) -> str:
+    """Of the Label Studio that `aspectwise up` runs."""
+    return generated_secret(settings.home, "label-studio-token")
 
 
 def _address(url: str) -> str:

@@ -37,6 +37,9 @@ class Purpose(StrEnum):
     RANDOM = "random"
     CHECK = "check"
     REPEAT = "repeat"
+    GOLD = "gold"
+    ATTENTION = "attention"
+    """One side is the anchor itself. Like gold, it measures an annotator, and is not learned from."""
     IMPORTED = "imported"
     DERIVED = "derived"
 
@@ -71,8 +74,20 @@ class OfferState(StrEnum):
 class ProjectState(StrEnum):
     ACTIVE = "active"
     CLOSED = "closed"
-    """It gets no new tasks, but is still polled."""
+    """Its labeling config is beyond repair. It gets no new questions, but is still polled."""
     LOST = "lost"
+
+
+class HoldReason(StrEnum):
+    """Why something in Label Studio waits for an admin."""
+
+    CHANGED = "changed"
+    """It is an edit or a deletion by someone else, or one of many deletions."""
+    IMPORTED = "imported"
+    ALTERED = "altered"
+    """The labeling config was not ours at the time."""
+    NO_ACCOUNT = "no account"
+    UNREADABLE = "unreadable"
 
 
 class VersionKind(StrEnum):

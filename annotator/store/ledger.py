@@ -16,7 +16,7 @@ class Screen(Base):
     id: Mapped[Id]
     study_id: Mapped[int] = belongs_to("studies")
     layout: Mapped[Layout]
-    # {"documents": ids, the anchor first; "highlights": character spans for each, if any}
+    # {"documents": ids, the anchor first; "highlights": the sentences shown of each, if not all}
     shown: Mapped[dict[str, Any]]
     # The number of the version that proposed it; None for a random draw or an import.
     proposed_by: Mapped[int | None]

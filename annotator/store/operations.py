@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
-from annotator.store.enums import Channel, JobKind, JobState, OfferState, ProjectState, TokenRole
+from annotator.store.enums import Channel, HoldReason, JobKind, JobState, OfferState, ProjectState, TokenRole
 from annotator.store.ledger import Screen
 
 
@@ -19,6 +19,7 @@ class Offer(Base):
         Index(None, "study_id", "state", "channel", "aspect_id", "holder_id", "batch"),
         Index(None, "aspect_id", "held_at"),
         Index(None, "project_id", "state"),
+        Index(None, "project_id", "outdated"),
     )
 
     screen_id: Mapped[int] = belongs_to("screens", index=False, primary_key=True)
@@ -33,8 +34,10 @@ class Offer(Base):
     held_at: Mapped[datetime | None]
     project_id: Mapped[int | None] = belongs_to("projects", index=False)
     task_id: Mapped[int | None]
-    # For each annotator, the task that holds their answer in Label Studio, and when they gave it.
+    # For each annotator, the Label Studio task that holds their answer, its time, and if it is a skip.
     answered_in: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # Its tasks have to be written again, as when one of its documents has been removed.
+    outdated: Mapped[bool] = mapped_column(default=False)
 
     screen: Mapped[Screen] = relationship(lazy="selectin")
 
@@ -49,9 +52,12 @@ class HeldChange(Base):
     study_id: Mapped[int] = belongs_to("studies")
     question_id: Mapped[int] = belongs_to("questions", index=False)
     annotator_id: Mapped[int] = belongs_to("annotators", index=False)
-    # None is a deletion.
+    # None is a deletion, or an answer that we cannot read at all.
     answer: Mapped[str | None]
     changed_by: Mapped[str]
+    reason: Mapped[HoldReason] = mapped_column(default=HoldReason.CHANGED)
+    # What Label Studio holds, where we cannot read it with certainty.
+    said: Mapped[str] = mapped_column(default="")
     # A rejected change is kept, as Label Studio goes on showing it.
     rejected: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
@@ -80,11 +86,12 @@ class Project(Base):
     # None for the installation's own.
     label_studio_id: Mapped[int | None] = mapped_column(ForeignKey("label_studios.id"))
     remote_id: Mapped[int]
-    # Written into the project's description, to tell it from another that took its id.
+    # Written into the project's description, which anyone can edit. So once the project has been found by
+    # it, its time of creation tells it from another that took its id.
     marker: Mapped[str]
-    # The layout and aspects that its labeling config shows; a change needs a new project.
-    shape: Mapped[str]
-    instruction: Mapped[str]
+    remote_created_at: Mapped[datetime | None]
+    # The labeling config that we last gave it. It is empty until the project is ready for annotators.
+    config: Mapped[str] = mapped_column(default="")
     state: Mapped[ProjectState] = mapped_column(default=ProjectState.ACTIVE)
     # The latest `updated_at` seen there, by Label Studio's clock.
     polled_through: Mapped[datetime | None]

@@ -6,11 +6,13 @@ from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.installation.uploads import store_upload
+from annotator.labelstudio import invitations
+from annotator.labelstudio.errors import LabelStudioError
 from annotator.store.studies import Study
 from annotator.study.exchange.judgment_export import export_judgments
 from annotator.study.exchange.judgment_import import import_judgments
 from annotator.study.explore.review import disagreements, latest_judgments
-from annotator.study.progress.landing import invited_name, landing_token, revoke_landing_links
+from annotator.study.progress.landing import invited_name, landing_token
 from annotator.study.progress.status import study_status
 from annotator.study.records.annotators import set_excluded
 from annotator.study.records.held_changes import decide
@@ -19,7 +21,7 @@ from annotator.web.errors import shown_on_page
 from annotator.web.files import download, send_triplets, sent_files
 from annotator.web.presenting import counted
 from annotator.web.returning import back
-from trainer.errors import NotFoundError
+from trainer.errors import ConflictError, NotFoundError
 
 blueprint = Blueprint("annotators", __name__, url_prefix="/studies/<name>")
 
@@ -30,8 +32,12 @@ def index(name: str) -> str:
     if email := request.args.get("invite"):
         with shown_on_page():
             invited = invited_name(email)
-    status = study_status(workspace(), study)
-    return render_template("study/annotators.html", study=study, status=status, invited=invited)
+    try:
+        accounts = invitations.study_accounts(workspace(), study)
+    except (ConflictError, LabelStudioError):  # The page says why.
+        accounts = None
+    shown = {"status": study_status(workspace(), study), "invited": invited, "accounts": accounts}
+    return render_template("study/annotators.html", study=study, **shown)
 
 
 @blueprint.get("/annotators/review")
@@ -63,8 +69,22 @@ def decide_changes(name: str, number: int) -> ResponseReturnValue:
 
 @blueprint.post("/annotators/revoke")
 def revoke(name: str) -> ResponseReturnValue:
-    revoke_landing_links(workspace(), study_named(name))
-    return back("The earlier landing links no longer work. Send the new ones.")
+    invitations.withdraw_links(workspace(), study_named(name))
+    return back("The earlier links no longer work. Send the new ones.")
+
+
+@blueprint.post("/annotators/access")
+def set_access(name: str) -> ResponseReturnValue:
+    email, allowed = request.args.get("email", ""), request.form.get("allowed") == "yes"
+    invitations.set_access(workspace(), study_named(name), email, allowed)
+    return back(f"{email} can {'again' if allowed else 'no longer'} see or answer this study's questions.")
+
+
+@blueprint.post("/annotators/password")
+def reset_password(name: str) -> str:
+    study, email = study_named(name), request.form.get("email", "")
+    link = invitations.password_link(workspace(), study, email)
+    return render_template("study/password_link.html", study=study, email=email, link=link)
 
 
 @blueprint.post("/judgments")

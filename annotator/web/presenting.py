@@ -6,6 +6,7 @@ from typing import Any
 from flask import Flask, request, url_for
 
 from annotator.installation.health import learning_problem, problems
+from annotator.labelstudio.invitations import is_fenced
 from annotator.store.columns import now
 from annotator.web.charts import curve_chart
 from annotator.web.context import PAGE_SIZE, page_start, workspace
@@ -25,6 +26,7 @@ def install(app: Flask) -> None:
         page_size=PAGE_SIZE,
         page_start=page_start,
         curve_chart=curve_chart,
+        is_fenced=lambda study: is_fenced(workspace(), study),
         services=lambda study: problems(workspace(), study and study.label_studio_id),
         learning_problem=lambda study: learning_problem(workspace(), study.id),
     )

@@ -24,6 +24,7 @@ from annotator.store.versions import TrunkRecord
 from annotator.study.exchange.backups import back_up, restore
 from annotator.study.progress.status import study_status
 from annotator.study.records.held_changes import decide, waiting_changes
+from annotator.study.records.judgments import CONTROL_PURPOSES
 from annotator.study.records.studies import NewAspect, create_study
 from annotator.study.records.versions import head_records, live_version, stale_aspects
 from annotator.workspace import Workspace
@@ -219,7 +220,7 @@ class Run:
             standing, counts, count = {}, {0: 0}, 0
             for row in ledger:
                 if row.Judgment.aspect_id == aspect.id:
-                    counts_now = bool(row.Judgment.answer) and row.purpose != "check"
+                    counts_now = bool(row.Judgment.answer) and row.purpose not in ("check", *CONTROL_PURPOSES)
                     count += counts_now - standing.get((row.name, row.key), False)
                     standing[row.name, row.key], counts[row.Judgment.id] = counts_now, count
             records = [heads[aspect.id] for _, heads in self.versions]

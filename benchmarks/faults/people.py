@@ -27,7 +27,7 @@ class Person:
         self.name, self.rng = name, random.Random(f"{seed} {name}")
         self.said = defaultdict(list)
         """By question, each answer in turn. None is a deletion."""
-        self.tasks = {}
+        self.tasks, self.editable = {}, []
 
     def work(self, count):
         for _ in range(count):
@@ -35,7 +35,10 @@ class Person:
             key, task, texts = insist(lambda aspect=aspect: self.take(aspect))
             self.tasks[key] = task
             self.say(key, planted.true_answer(aspect, *texts), self.answer)
-            key, dice = self.rng.choice(list(self.tasks)), self.rng.random()
+            if texts[0] in texts[1:]:  # To spoil attention questions would get them excluded.
+                continue
+            self.editable.append(key)
+            key, dice = self.rng.choice(self.editable), self.rng.random()
             if last := self.said[key][-1]:
                 if dice < 0.1:
                     self.say(
@@ -78,7 +81,7 @@ class LabelStudioPerson(Person):
         task = self.user.next_task(self.projects[aspect])
         # A repeated request makes a copy of a task, and two answers to one question would be ambiguous.
         if task and self.tasks.get(task["data"]["screen"], task)["id"] != task["id"]:
-            self.user.annotate(task, answer="nonsense")
+            self.user.call("POST", f"/api/tasks/{task['id']}/annotations/", json={"result": []})
             return None
         return task and (task["data"]["screen"], task, [task["data"][side] for side in SIDES])
 

@@ -21,6 +21,7 @@ import httpx
 from annotator.cli.launcher import label_studio as launcher
 from annotator.cli.launcher import stack
 from annotator.cli.launcher.processes import Service, Supervisor
+from annotator.labelstudio.connection import owner_token
 from annotator.settings import Settings
 from trainer.files import atomic_write
 
@@ -134,8 +135,8 @@ def supervising(logs):
         supervisor.stop()
 
 
-def start_label_studio(supervisor, home):
-    """A real one of our own making, as the settings that reach it."""
+def start_label_studio(supervisor, home, fenced=True):
+    """A real one, as the settings that reach it. Without our Django settings, it is like a team's own."""
     settings, port = Settings(home=home, label_studio_environment=LABEL_STUDIO_ENVIRONMENT), free_port()
     url = f"http://127.0.0.1:{port}"
     if not launcher.is_installed(LABEL_STUDIO_ENVIRONMENT):
@@ -144,6 +145,11 @@ def start_label_studio(supervisor, home):
         launcher.service(settings, "127.0.0.1", port, url),
         home / "label-studio/data/label_studio.sqlite3",
     )
+    if not fenced:
+        stock = {
+            name: value for name, value in service.environment.items() if name != "DJANGO_SETTINGS_MODULE"
+        }
+        service = replace(service, environment=stock)
     if BLANK_DATABASE.exists():
         database.parent.mkdir(parents=True)
         shutil.copy(BLANK_DATABASE, database)
@@ -153,13 +159,13 @@ def start_label_studio(supervisor, home):
             migrated.execute("VACUUM INTO ?", [str(draft)])
     supervisor.start(service)
     supervisor.wait_until(lambda: stack.answers(url))
-    return {"label_studio_url": url, "label_studio_token": launcher.token(settings)}
+    return {"label_studio_url": url, "label_studio_token": owner_token(settings)}
 
 
 @contextmanager
-def label_studio(home):
+def label_studio(home, fenced=True):
     with supervising(home) as supervisor:
-        yield start_label_studio(supervisor, home)
+        yield start_label_studio(supervisor, home, fenced)
 
 
 def start_redis(supervisor):

@@ -1,15 +1,26 @@
 import pytest
 
 from annotator.settings import Settings
-from annotator.store.ledger import Judgment
 from annotator.workspace import Workspace
 from benchmarks.rig import servers
 from tests.system.scene import Scene
 
 
 @pytest.fixture(scope="session")
-def label_studio(tmp_path_factory):
-    with servers.label_studio(tmp_path_factory.mktemp("label-studio")) as settings:
+def label_studio_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("label-studio")
+
+
+@pytest.fixture(scope="session")
+def label_studio(label_studio_home):
+    with servers.label_studio(label_studio_home) as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def theirs(tmp_path_factory):
+    """One that a team already runs, which has no fence."""
+    with servers.label_studio(tmp_path_factory.mktemp("theirs"), fenced=False) as settings:
         yield settings
 
 
@@ -20,8 +31,12 @@ def bridged(workspace, label_studio):
 
 
 @pytest.fixture
-def scene(trained, bridged):
-    scene = Scene(bridged)
-    with bridged.write() as session:
-        session.execute(Judgment.__table__.delete())
-    return scene
+def scene(trained, bridged, label_studio, monkeypatch):
+    for name, value in label_studio.items():  # For commands.
+        monkeypatch.setenv(f"ASPECTWISE_{name.upper()}", value)
+    return Scene(bridged)
+
+
+@pytest.fixture
+def their_scene(trained, theirs):
+    return Scene(Workspace(Settings(**theirs)))

@@ -5,7 +5,7 @@ import json
 import pytest
 from sqlalchemy import select
 
-from annotator.labelstudio.links import annotator_links
+from annotator.labelstudio import upkeep
 from annotator.loop import Loop
 from annotator.store.ledger import Judgment
 from annotator.study.records.documents import remove_document
@@ -32,7 +32,7 @@ def test_an_answer_its_edit_and_its_deletion_each_reach_the_ledger_once(scene):
     assert (scene.ledger(), scene.standing()) == (["left", "tie", None], [])
 
 
-def test_nonsense_is_no_answer_and_a_double_answer_counts_once(scene):
+def test_nonsense_waits_for_the_admin_and_a_double_answer_counts_once(scene):
     scene.ann.annotate(scene.task(), answer="sideways")
     task = scene.task()
     scene.ann.annotate(task, answer="left")
@@ -40,6 +40,11 @@ def test_nonsense_is_no_answer_and_a_double_answer_counts_once(scene):
     scene.ann.annotate(scene.task())
     scene.turn()
     assert scene.standing() == ["right", "skip"]
+    (group,) = scene.waiting()
+    assert "“answer: sideways”. It is no answer" in str(group)
+    run("changes", "planted", "--accept", group.number)
+    scene.turn()
+    assert (scene.standing(), scene.waiting()) == (["right", "skip"], [])
 
 
 def waiting(scene):
@@ -47,7 +52,8 @@ def waiting(scene):
 
 
 @pytest.mark.parametrize(("decision", "standing"), [("--accept", ["right"]), ("--reject", ["left", "left"])])
-def test_changes_to_someone_elses_answers_wait_for_an_admin(scene, decision, standing):
+def test_changes_to_someone_elses_answers_wait_for_an_admin(their_scene, decision, standing):
+    scene = their_scene
     first, second = (scene.ann.annotate(scene.task(), answer="left") for _ in range(2))
     scene.turn()
     bob = scene.join()
@@ -64,7 +70,8 @@ def test_changes_to_someone_elses_answers_wait_for_an_admin(scene, decision, sta
         assert set(session.scalars(select(Judgment.changed_by).filter_by(revision=1))) <= {bob.email}
 
 
-def test_a_mass_deletion_of_ones_own_answers_waits_too(scene):
+def test_a_mass_deletion_of_ones_own_answers_waits_too(their_scene):
+    scene = their_scene
     for _ in range(11):
         scene.ann.annotate(scene.task(), answer="tie")
     scene.turn()
@@ -77,7 +84,8 @@ def test_a_mass_deletion_of_ones_own_answers_waits_too(scene):
     assert [group["deletions"] for group in waiting(scene)] == [11]
 
 
-def test_a_copy_of_a_task_neither_doubles_nor_deletes_an_answer(scene):
+def test_a_copy_of_a_task_neither_doubles_nor_deletes_an_answer(their_scene):
+    scene = their_scene
     task = scene.task()
     copy = scene.ann.call("POST", "/api/tasks/", json={"project": scene.project, "data": task["data"]}).json()
     scene.ann.annotate(copy, answer="left")
@@ -93,17 +101,16 @@ def test_new_questions_go_first_and_a_retired_task_can_still_be_answered(scene):
     held, aspect = scene.task(), scene.study.aspects[0]
     reword_aspect(scene.workspace, scene.study, aspect, "the <b>hue</b> of $anchor", "Ignore <script>.")
     scene.turn()
-    assert scene.join().next_task(scene.project)["data"]["aspect_0"] == "colour: the <b>hue</b> of $anchor"
-    assert (
-        "&lt;script&gt;"
-        in scene.ann.call("GET", f"/api/projects/{scene.project}/").json()["expert_instruction"]
-    )
+    shown = scene.join().next_task(scene.project)["data"]["question_html"]
+    assert "colour: the &lt;b&gt;hue&lt;/b&gt; of $anchor" in shown
+    assert "Ignore &lt;script&gt;." in shown
     scene.ann.annotate(held, answer="right")
     scene.turn()
     assert scene.standing() == ["right"]
 
 
-def test_deleted_tasks_and_projects_are_rebuilt_and_no_judgment_is_lost(scene):
+def test_deleted_tasks_and_projects_are_rebuilt_and_no_judgment_is_lost(their_scene):
+    scene = their_scene
     scene.ann.annotate(scene.task(), answer="left")
     scene.turn()
     scene.ann.call("DELETE", f"/api/projects/{scene.project}/tasks/")
@@ -119,51 +126,60 @@ def test_deleted_tasks_and_projects_are_rebuilt_and_no_judgment_is_lost(scene):
     assert scene.standing() == ["left", "right", "tie"]
 
 
-def test_a_paused_aspect_and_a_removed_document_are_no_longer_asked_about(scene):
-    anchor = scene.task()["data"]["anchor"]
+def test_a_paused_aspects_link_asks_about_the_others_and_then_says_why_not(scene):
+    project, (colour, animal) = scene.project, scene.study.aspects
+    pause_aspect(scene.workspace, scene.study, colour, True)
+    scene.turn()
+    task = scene.ann.next_task(project)
+    assert task["data"]["aspect_0"].startswith("animal")
+    scene.ann.annotate(task, answer="neither")
+    pause_aspect(scene.workspace, scene.study, animal, True)
+    scene.turn()
+    scene.turn()
+    assert scene.standing() == ["neither"]
+    assert "has paused" in scene.ann.next_task(project)["data"]["question_html"]
+    pause_aspect(scene.workspace, scene.study, colour, False)
+    scene.turn()
+    assert scene.ann.next_task(project)["data"]["aspect_0"].startswith("colour")
+
+
+def test_a_removed_text_is_erased_from_answered_retired_and_copied_tasks(scene):
+    task = scene.task()
+    anchor = task["data"]["anchor"]
+    scene.ann.annotate(task, answer="left")
+    scene.owner.post("/api/tasks/", json={"project": scene.project, "data": task["data"]}).raise_for_status()
+    scene.turn()
     remove_document(
         scene.workspace, scene.study, next(row["id"] for row in planted.rows() if row["text"] == anchor)
     )
     scene.turn()
-    assert anchor not in scene.task()["data"].values()
-    project = scene.project
-    pause_aspect(scene.workspace, scene.study, scene.study.aspects[0], True)
+    assert anchor not in json.dumps(scene.tasks())
+    assert "was removed" in scene.ann.call("GET", f"/api/tasks/{task['id']}/").json()["data"]["anchor_html"]
+    scene.owner.post(f"/api/projects/{scene.project}/import", json=[task["data"]]).raise_for_status()
     scene.turn()
-    assert scene.ann.next_task(project) is None
+    assert anchor not in json.dumps(scene.tasks())
+    assert (scene.ledger(), scene.waiting()) == (["left"], [])
 
 
-def test_deleting_a_study_deletes_its_projects_and_no_others(scene):
+def test_retired_tasks_are_deleted_but_for_the_latest_and_those_still_open(scene, monkeypatch):
+    monkeypatch.setattr(upkeep, "KEPT_RETIRED", 5)
+    scene.ann.annotate(scene.task(), answer="left")
+    held = scene.task()
+    for _ in range(2):
+        set_screen(scene.workspace, scene.study, "triplet", highlight=False)
+        scene.turn()
+    scene.turn()
+    retired = [task for task in scene.tasks() if not task["overlap"] and not task["annotations"]]
+    assert len(retired) == 5 + 1
+    scene.ann.annotate(held, answer="both")
+    scene.turn()
+    assert scene.standing() == ["both", "left"]
+
+
+def test_deleting_a_study_deletes_its_projects_and_no_others(their_scene):
+    scene = their_scene
     ours = scene.project
     theirs = scene.ann.call("POST", "/api/projects/", json={"title": "Someone else's"}).json()["id"]
     delete_study(scene.workspace, scene.study)
     Loop(scene.workspace).turn()
     assert [scene.ann.http.get(f"/api/projects/{key}/").status_code for key in (ours, theirs)] == [404, 200]
-
-
-@pytest.mark.parametrize(
-    ("screen", "keys", "answers"),
-    [
-        ("same-anchor", "3", ["right"]),
-        ("all-aspects", "1w", ["left", "tie"]),
-    ],
-)
-def test_each_screen_is_answered_by_keyboard(scene, browser, screen, keys, answers):
-    set_screen(scene.workspace, scene.study, screen, highlight=True)
-    scene.turn()
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        link = annotator_links(scene.workspace, scene.study)[0].tasks
-        context.add_cookies(
-            [
-                {"name": c.name, "value": c.value, "url": link.split("/projects")[0]}
-                for c in scene.ann.http.cookies.jar
-            ]
-        )
-        page = context.new_page()
-        page.goto(link)
-        page.locator(".aw-body >> text=paint").first.wait_for(timeout=90_000)
-        for key in keys:
-            page.keyboard.press(key)
-        with page.expect_response(lambda response: "/annotations" in response.url):
-            page.keyboard.press("Enter")
-    scene.turn()
-    assert scene.standing() == answers

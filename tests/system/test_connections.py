@@ -18,12 +18,6 @@ pytestmark = pytest.mark.servers
 
 
 @pytest.fixture(scope="module")
-def theirs(tmp_path_factory):
-    with servers.label_studio(tmp_path_factory.mktemp("theirs")) as settings:
-        yield settings
-
-
-@pytest.fixture(scope="module")
 def owner(theirs):
     headers = {"Authorization": f"Token {theirs['label_studio_token']}"}
     return httpx.Client(base_url=theirs["label_studio_url"], headers=headers, trust_env=False)
@@ -51,7 +45,7 @@ def test_a_study_moves_to_a_label_studio_of_its_own_by_a_personal_token(scene, t
     personal = owner.post("/api/token/").raise_for_status().json()["token"]
     run("connect", "planted", theirs["label_studio_url"] + "/", typed=personal)
     scene.turn()
-    assert scene.ann.next_task(old_project) is None
+    assert "have moved" in scene.ann.next_task(old_project)["data"]["question_html"]
     scene.ann.annotate(held, answer="left")
     scene.ann = scene.join()
     assert scene.ann.http.base_url.port == owner.base_url.port

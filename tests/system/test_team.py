@@ -77,6 +77,16 @@ def test_only_the_web_ports_are_published_and_every_service_is_checked(services)
     assert services["label-studio"]["environment"].items() >= BEHAVIOUR.items()
 
 
+def test_label_studio_gets_the_settings_that_fence_annotators_in(services):
+    service = services["label-studio"]
+    mounts = [
+        v.split(":")[:2] if isinstance(v, str) else [v["source"], v["target"]] for v in service["volumes"]
+    ]
+    (folder,) = (source for source, target in mounts if target == service["environment"]["PYTHONPATH"])
+    settings = ROOT / folder / f"{service['environment']['DJANGO_SETTINGS_MODULE']}.py"
+    assert "fence.middleware.Fence" in settings.read_text()
+
+
 @pytest.fixture
 def team(services, label_studio, backbone, tmp_path):
     port = servers.free_port()

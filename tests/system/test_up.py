@@ -38,14 +38,14 @@ class Annotator:
         self.page.fill("input[name=email]", email)
         self.page.fill("input[name=password]", "correct-horse-9")
         self.page.keyboard.press("Enter")
-        self.page.locator(".aw-body").first.wait_for()  # Sign-up ends in redirects.
+        self.page.locator(".aw-row label").first.wait_for()  # Sign-up ends in redirects.
         self.seen = []
 
     def read(self):
         """The three texts of a task that is new to this annotator."""
 
         def texts():
-            shown = tuple(text.strip() for text in self.page.locator(".aw-body").all_inner_texts())
+            shown = tuple(text.strip() for text in self.page.locator(".aw-card .aw-text").all_inner_texts())
             return len(shown) == 3 and all(map(PRODUCTS.get, shown)) and shown not in self.seen[-1:] and shown
 
         return eventually(texts)
@@ -53,15 +53,17 @@ class Annotator:
     def answer(self):
         self.seen.append(self.read())
         anchor, left, right = map(PRODUCTS.get, self.seen[-1])
-        self.page.keyboard.press("1" if anchor == left != right else "3" if anchor == right != left else "2")
-        expect(self.page.locator("input[type=radio]:checked")).to_have_count(1)
-        with self.page.expect_response(lambda response: "/annotations" in response.url):
-            self.page.keyboard.press("Enter")
+        key = {(True, False): "1", (True, True): "2", (False, False): "3", (False, True): "4"}
+        self.press(key[anchor == left, anchor == right])
 
     def skip(self):
         self.seen.append(self.read())
+        self.press("Control+Space")
+
+    def press(self, key):
+        self.page.wait_for_function("(e => !e.isLoading && !e.isSubmitting)(window.dataManager.lsf.lsf)")
         with self.page.expect_response(lambda response: "/annotations" in response.url):
-            self.page.keyboard.press("Control+Space")
+            self.page.keyboard.press(key)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from uv import find_uv_bin
 
 from annotator.cli.launcher.processes import Service, Supervisor
 from annotator.credentials import generated_secret
+from annotator.labelstudio.connection import owner_token
 from annotator.settings import Settings
 from trainer.errors import ServiceError
 
@@ -63,7 +64,7 @@ def service(settings: Settings, host: str, port: int, public_url: str) -> Servic
         "LABEL_STUDIO_BASE_DATA_DIR": str(data),
         "LABEL_STUDIO_USERNAME": OWNER,
         "LABEL_STUDIO_PASSWORD": generated_secret(settings.home, "label-studio-password"),
-        "LABEL_STUDIO_USER_TOKEN": token(settings),
+        "LABEL_STUDIO_USER_TOKEN": owner_token(settings),
         "CSRF_TRUSTED_ORIGINS": public_url,
         "SESSION_COOKIE_SECURE": str(int(public_url.startswith("https:"))),
         "CSRF_COOKIE_HTTPONLY": "0",
@@ -73,7 +74,3 @@ def service(settings: Settings, host: str, port: int, public_url: str) -> Servic
         "LOG_LEVEL": "WARNING",
     }
     return Service("Label Studio", list(map(str, command)), inherited | BEHAVIOUR | own)
-
-
-def token(settings: Settings) -> str:
-    return generated_secret(settings.home, "label-studio-token")

@@ -9,6 +9,7 @@ import httpx
 
 from annotator.cli.launcher import label_studio
 from annotator.cli.launcher.processes import Service
+from annotator.labelstudio.connection import owner_token
 from annotator.settings import Settings
 from trainer.errors import InputError
 
@@ -62,7 +63,7 @@ class Stack:
         }
         if self.owns_label_studio:
             shared["ASPECTWISE_LABEL_STUDIO_URL"] = self.local_url(self.port + 1)
-            shared["ASPECTWISE_LABEL_STUDIO_TOKEN"] = label_studio.token(self.settings)
+            shared["ASPECTWISE_LABEL_STUDIO_TOKEN"] = owner_token(self.settings)
         # Heavy work gets the GPU and all cores but one. Requests go before refits, and refits before it.
         light = shared | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
         heavy = shared | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 2) - 1))}

@@ -14,6 +14,7 @@ from annotator.store.files import StudyFiles, new_name, remove
 from annotator.store.ledger import Judgment, Question
 from annotator.store.operations import HeldChange
 from annotator.store.studies import Annotator, Aspect, Exclusion, Study
+from annotator.store.trust import Flag
 from annotator.store.versions import Version
 from annotator.study.records.annotators import annotator_named
 from annotator.study.records.documents import CHUNK
@@ -26,6 +27,7 @@ from trainer.inference.head import Head
 
 TABLES = [
     *("aspects", "wordings", "documents", "screens", "questions", "judgments", "exclusions", "held_changes"),
+    *("gold", "forecasts", "flags"),
     *("trunks", "versions", "releases", "measurements"),
 ]
 """Each refers only to earlier ones. The queue, jobs and projects belong to an installation, and stay."""
@@ -79,7 +81,7 @@ class _Copy:
                 select(table.annotator_id).where(
                     _of_study(Base.metadata.tables[table.__tablename__], self.study_id)
                 )
-                for table in (Judgment, Exclusion, HeldChange)
+                for table in (Judgment, Exclusion, Flag, HeldChange)
             )
         )
         for person in self.reading.scalars(select(Annotator).where(Annotator.id.in_(people))):

@@ -12,7 +12,7 @@ from annotator.store.enums import DocumentRole, Source
 from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.studies import Annotator, Aspect, Document, Exclusion, Study, Wording
 from annotator.study.exchange.judgment_import import READ
-from annotator.study.records.judgments import current
+from annotator.study.records.judgments import CONTROL_PURPOSES, current
 from annotator.workspace import Workspace
 
 WRITTEN = (*READ, "source", "purpose", "time", "seconds", "version", "description")
@@ -62,7 +62,7 @@ def export_triplets(workspace: Workspace, aspect: Aspect, path: Path, derived: b
 
 
 def _with_documents(*columns: object, derived: bool) -> Select:
-    query = current(*columns).order_by(Judgment.id)
+    query = current(*columns).where(Question.purpose.not_in(CONTROL_PURPOSES)).order_by(Judgment.id)
     for side, column in zip(_sides, (Question.anchor_id, Question.left_id, Question.right_id), strict=True):
         query = query.join(side, side.id == column)
     return query if derived else query.where(Judgment.source != Source.DERIVED)

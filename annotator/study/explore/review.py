@@ -6,13 +6,13 @@ from datetime import datetime
 
 from sqlalchemy import Row, select
 
-from annotator.store.enums import Source
+from annotator.store.enums import Purpose, Source
 from annotator.store.ledger import Judgment, Question
 from annotator.store.studies import Annotator, Aspect, Document, Exclusion, Study
-from annotator.study.models.loading import head_and_pool, pool_documents
+from annotator.study.models.leads import leads_of
 from annotator.study.records.documents import documents_by_id
-from annotator.study.records.judgments import current
-from annotator.study.records.versions import aspects_of, live_version
+from annotator.study.records.judgments import CONTROL_PURPOSES, current
+from annotator.study.records.versions import live_version
 from annotator.workspace import Workspace
 
 SEARCHED_JUDGMENTS = 10_000
@@ -22,6 +22,8 @@ DIRECTIONS = {"left": 1, "right": -1}
 
 @dataclass(frozen=True)
 class Reviewed:
+    question: str
+    purpose: Purpose
     aspect: str
     annotator: str
     answer: str
@@ -38,7 +40,7 @@ class Reviewed:
 
 
 def latest_judgments(
-    workspace: Workspace, study: Study, annotator: str, start: int, count: int
+    workspace: Workspace, study: Study, annotator: str | None, start: int, count: int
 ) -> list[Reviewed]:
     rows = _rows(workspace, study.aspects, annotator, start, count)
     return _reviewed(workspace, study, rows, _leads(workspace, study, rows))
@@ -69,6 +71,7 @@ def _rows(
     query = (
         current(Judgment.id, Judgment.aspect_id, Judgment.answer, Judgment.seconds, Judgment.created_at)
         .add_columns(Annotator.name, Question.anchor_id, Question.left_id, Question.right_id)
+        .add_columns(Question.key, Question.purpose)
         .join(Annotator, Annotator.id == Judgment.annotator_id)
         .where(Judgment.aspect_id.in_([aspect.id for aspect in aspects]), Judgment.source != Source.DERIVED)
     )
@@ -76,7 +79,7 @@ def _rows(
         query = query.where(Annotator.name == annotator.replace("\0", ""))
     else:
         excluded = select(Exclusion.annotator_id).filter_by(study_id=aspects[0].study_id)
-        query = query.where(Annotator.id.not_in(excluded))
+        query = query.where(Annotator.id.not_in(excluded), Question.purpose.not_in(CONTROL_PURPOSES))
     with workspace.read() as session:
         return session.execute(query.order_by(Judgment.id.desc()).offset(start).limit(count)).all()
 
@@ -89,17 +92,7 @@ def _leads(workspace: Workspace, study: Study, rows: Sequence[Row]) -> dict[int,
     """By judgment id, for those whose aspect and documents the live version knows."""
     with workspace.read() as session:
         version = live_version(session, study)
-    if not version:
-        return {}
-    places, leads = pool_documents(workspace, study, version.trunk).rows, {}
-    for aspect in aspects_of(study, version):
-        if known := [r for r in rows if r.aspect_id == aspect.id and all(s in places for s in _sides(r))]:
-            head, pool = head_and_pool(workspace, study, version, aspect)
-            vectors = head.embed(pool.views).numpy()
-            for row in known:
-                anchor, left, right = (vectors[places[side]] for side in _sides(row))
-                leads[row.id] = float(anchor @ (left - right))
-    return leads
+    return leads_of(workspace, study, version, rows) if version else {}
 
 
 def _reviewed(
@@ -110,6 +103,8 @@ def _reviewed(
         documents = documents_by_id(session, (side for row in rows for side in _sides(row)))
     return [
         Reviewed(
+            row.key,
+            row.purpose,
             names[row.aspect_id],
             row.name,
             row.answer,

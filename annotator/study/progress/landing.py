@@ -45,7 +45,14 @@ def invited_name(email: str) -> str:
     return check_annotator_name(email.lower())
 
 
-def revoke_landing_links(workspace: Workspace, study: Study) -> None:
+def link_secret(workspace: Workspace, study: Study, name: str) -> str:
+    """Each study has secrets of its own, so that its links can be withdrawn."""
+    root = workspace.files(study).root
+    root.mkdir(parents=True, exist_ok=True)
+    return generated_secret(root, name)
+
+
+def withdraw_link_secrets(workspace: Workspace, study: Study) -> None:
     remove(workspace.files(study).root / "secrets")
 
 
@@ -76,7 +83,4 @@ def _landing(workspace: Workspace, study: Study, annotator: str | None) -> Landi
 
 
 def _signer(workspace: Workspace, study: Study) -> URLSafeSerializer:
-    """Each study has a key of its own, so that its links can be withdrawn."""
-    root = workspace.files(study).root
-    root.mkdir(parents=True, exist_ok=True)
-    return URLSafeSerializer(generated_secret(root, "landing"))
+    return URLSafeSerializer(link_secret(workspace, study, "landing"))

@@ -1,24 +1,22 @@
 """Where a study stands. It reads only the database, so it is quick whatever the models are doing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
-from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from annotator.store.enums import Channel, OfferState, ScreenKind, Source
-from annotator.store.ledger import Judgment, Question
+from annotator.store.enums import Channel, OfferState, Purpose, ScreenKind, Source
+from annotator.store.ledger import Judgment
 from annotator.store.operations import Offer
-from annotator.store.studies import Annotator, Aspect, Document, Study
+from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Measurement, Version
+from annotator.study.progress.annotators import AnnotatorStatus, annotator_statuses
 from annotator.study.progress.reading_cost import LONGEST_ANSWER_SECONDS, estimated_seconds
-from annotator.study.records.annotators import excluded_annotators
 from annotator.study.records.documents import POOL_ROLES, count_documents
 from annotator.study.records.held_changes import ChangeGroup, waiting_changes
-from annotator.study.records.judgments import current
+from annotator.study.records.observations import Answered, answered_query
 from annotator.study.records.screens import TIES, streams
 from annotator.study.records.versions import head_records, list_releases, live_version
 from annotator.workspace import Workspace
@@ -26,8 +24,6 @@ from trainer.evaluation.progress import Advice, Agreement, Progress, advise, ann
 
 FEWEST_TO_WARN = 30
 MOSTLY_TIES, MOSTLY_SKIPS = 0.8, 0.4
-UNRELIABLE = 0.6
-"""An annotator is named when their reliability is below this share of the best one's."""
 
 
 @dataclass(frozen=True)
@@ -45,19 +41,6 @@ class AspectStatus:
     """The live model against checks that picked a side."""
     annotators_agree: Agreement
     advice: Advice
-    warning: str
-
-
-@dataclass(frozen=True)
-class AnnotatorStatus:
-    name: str
-    judgments: int
-    median_seconds: float | None
-    reliability: float | None
-    """The share of their answers that follow the documents, as the likelihood estimates it."""
-    side_bias: float | None
-    """How much more often than chance their answers are Left (above 0) or Right (below)."""
-    excluded: bool
     warning: str
 
 
@@ -82,20 +65,6 @@ class StudyStatus:
     held_changes: list[ChangeGroup]
 
 
-class Answered(NamedTuple):
-    """A judgment and its question. The fields of a database row take far longer to read."""
-
-    aspect_id: int
-    annotator_id: int
-    answer: str
-    seconds: float | None
-    source: Source
-    screen_id: int
-    anchor_id: int
-    left_id: int
-    right_id: int
-
-
 def study_status(workspace: Workspace, study: Study) -> StudyStatus:
     with workspace.read() as session:
         study, version = session.get_one(Study, study.id), live_version(session, study)
@@ -116,7 +85,7 @@ def study_status(workspace: Workspace, study: Study) -> StudyStatus:
             spent,
             per_100,
             [_aspect(session, aspect, version, rows) for aspect, rows in answered.items()],
-            _annotators(session, study, version, human),
+            annotator_statuses(session, study, human),
             waiting_changes(session, study),
         )
 
@@ -127,11 +96,7 @@ def learning_curve(session: Session, aspect: Aspect) -> list[Progress]:
 
 
 def _answered(session: Session, aspect: Aspect) -> list[Answered]:
-    query = current(
-        Judgment.aspect_id, Judgment.annotator_id, Judgment.answer, Judgment.seconds, Judgment.source
-    )
-    query = query.add_columns(Question.screen_id, Question.anchor_id, Question.left_id, Question.right_id)
-    rows = session.connection().execute(query.where(Judgment.aspect_id == aspect.id))
+    rows = session.connection().execute(answered_query().where(Judgment.aspect_id == aspect.id))
     return list(map(Answered._make, rows.all()))
 
 
@@ -151,7 +116,7 @@ def _aspect(
             *((row.left_id, row.right_id)[:: 1 if row.answer == "left" else -1]),
         )
         for row in human
-        if row.answer in ("left", "right")
+        if row.answer in ("left", "right") and row.purpose != Purpose.ATTENTION
     ]
     head = head_records(version).get(aspect.id) if version else None
     return AspectStatus(
@@ -190,49 +155,6 @@ def _aspect_warning(answers: Counter[str]) -> str:
             "for small differences."
         )
     return ""
-
-
-def _annotators(
-    session: Session, study: Study, version: Version | None, rows: Sequence[Answered]
-) -> list[AnnotatorStatus]:
-    by_annotator: dict[int, list[Answered]] = defaultdict(list)
-    for row in rows:
-        by_annotator[row.annotator_id].append(row)
-    noise = {annotator: _noise(version, annotator, theirs) for annotator, theirs in by_annotator.items()}
-    best = max((found[0] for found in noise.values() if found), default=0)
-    excluded = excluded_annotators(session, study)
-    statuses = []
-    for annotator, theirs in by_annotator.items():
-        reliability, bias = noise[annotator] or (None, None)
-        warning = ""
-        if reliability is not None and bias is not None and reliability < UNRELIABLE * best:
-            side = "Left" if bias > 0 else "Right"
-            warning = (
-                f"Mostly answers {side}, whatever the documents."
-                if abs(bias) > 0.4
-                else "Answers seem to be at random."
-            )
-        timed = [row.seconds for row in theirs if row.seconds]
-        name = session.get_one(Annotator, annotator).name
-        pace = median(timed) if timed else None
-        statuses.append(
-            AnnotatorStatus(name, len(theirs), pace, reliability, bias, annotator in excluded, warning)
-        )
-    return sorted(statuses, key=lambda status: status.name)
-
-
-def _noise(version: Version | None, annotator: int, rows: Sequence[Answered]) -> tuple[float, float] | None:
-    """Reliability and side bias, averaged over the aspects in which they gave enough answers."""
-    counts = Counter(row.aspect_id for row in rows if row.answer != "skip")
-    found = [
-        (counts[aspect_id], *record.noise[str(annotator)])
-        for aspect_id, record in (head_records(version) if version else {}).items()
-        if str(annotator) in record.noise and counts[aspect_id] >= FEWEST_TO_WARN
-    ]
-    if not (total := sum(count for count, _, _ in found)):
-        return None
-    lapses = sum(count * rate for count, rate, _ in found) / total
-    return 1 - lapses, sum(count * rate * leaning for count, rate, leaning in found) / total
 
 
 def _person_hours(session: Session, study: Study, rows: Sequence[Answered]) -> tuple[float, float]:

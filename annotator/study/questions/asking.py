@@ -12,6 +12,7 @@ from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
 from annotator.store.versions import Version
+from annotator.study.questions.highlights import highlighted
 from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES
 from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.versions import head_records, live_version
@@ -49,10 +50,8 @@ def ask(
     for extra in extras:
         drafts.insert(rng.integers(len(drafts) + 1), extra)
     drafts = [replace(draft, documents=_shuffled(draft.documents, rng)) for draft in drafts]
-    if study.highlight and version and channel == Channel.LABEL_STUDIO:
-        from annotator.study.questions.choosing import highlighted
-
-        drafts = highlighted(workspace, study, stream, version, drafts)
+    if channel == Channel.LABEL_STUDIO:
+        drafts = highlighted(workspace, study, stream.aspects, drafts)
     with workspace.write(study) as session:
         screens = write_screens(session, study, stream, drafts)
         shared = {"study_id": study.id, "aspect_id": stream.aspect_id, "channel": channel}

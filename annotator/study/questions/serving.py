@@ -34,7 +34,7 @@ _queued = (
     )
     .correlate(None)
 )
-_held = _queued.filter_by(holder_id=bindparam("holder")).limit(1).scalar_subquery()
+_held = _queued.filter_by(holder_id=bindparam("holder")).order_by(Offer.screen_id).limit(1).scalar_subquery()
 _free = (
     _queued.filter_by(holder_id=None).order_by(Offer.batch.desc(), Offer.screen_id).limit(1).scalar_subquery()
 )

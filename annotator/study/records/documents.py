@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, insert, select, union, update
 from sqlalchemy.orm import Session
 
 from annotator.corpus import Corpus, Skipped, SourceDocument, limits
-from annotator.store.enums import DocumentRole, OfferState
+from annotator.store.enums import Channel, DocumentRole, OfferState
 from annotator.store.ledger import Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
@@ -117,17 +117,39 @@ def has_long_texts(session: Session, study: Study) -> bool:
 
 
 def remove_document(workspace: Workspace, study: Study, key: str) -> None:
-    """Erase its text. Judgments about it stay in the ledger, and are no longer learned from."""
+    """Erase its text and its summaries, here at once and in Label Studio within seconds.
+
+    Judgments about it stay in the ledger, and are no longer learned from.
+    """
     with workspace.write(study) as session:
         (document,) = find_documents(session, study, [key])
         if document.role == DocumentRole.POOL and count_documents(session, study, [DocumentRole.POOL]) <= 3:
             raise ConflictError("A study needs at least 3 documents.")
-        document.title = document.text = document.text_hash = document.identifiers = ""
-        document.fields, document.role = {}, DocumentRole.REMOVED
-        for offer in session.scalars(select(Offer).filter_by(study_id=study.id, state=OfferState.OPEN)):
-            if document.id in offer.screen.shown["documents"]:
-                offer.state = OfferState.STALE
+        for erased in [*_own_summaries(session, document), document]:
+            erased.title = erased.text = erased.text_hash = erased.identifiers = ""
+            erased.fields, erased.role = {}, DocumentRole.REMOVED
+            if erased is not document:
+                erased.key = f"summary:removed:{erased.id}"  # It held the text's hash.
+        sides = (Question.anchor_id, Question.left_id, Question.right_id)
+        shown = union(*(select(Question.screen_id).where(side == document.id) for side in sides))
+        offers = update(Offer).where(Offer.screen_id.in_(shown))
+        session.execute(offers.filter_by(state=OfferState.OPEN).values(state=OfferState.STALE))
+        session.execute(offers.filter_by(channel=Channel.LABEL_STUDIO).values(outdated=True))
         note_corpus_change(session, study)
+
+
+def _own_summaries(session: Session, document: Document) -> list[Document]:
+    """Those made from its fields, but for any that another document has word for word."""
+    here = select(Document).filter_by(study_id=document.study_id)
+    hashes = [text_hash(cell.strip()) for cell in document.fields.values()]
+    found = session.scalars(here.filter_by(role=DocumentRole.SUMMARY).where(Document.text_hash.in_(hashes)))
+    summaries = {summary.text: summary for summary in found}
+    if summaries:
+        others = here.with_only_columns(Document.fields).filter_by(role=DocumentRole.POOL)
+        for fields in session.scalars(others.where(Document.id != document.id)):
+            for cell in fields.values():
+                summaries.pop(cell.strip(), None)
+    return list(summaries.values())
 
 
 def _row(study: Study, key: str, document: SourceDocument) -> dict:

@@ -1,4 +1,4 @@
-"""Any Label Studio account can change anything there, so some changes wait for an admin."""
+"""Without a fence, any Label Studio account can change anything, so some changes wait for an admin."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from sqlalchemy import func, select, union
 from sqlalchemy.orm import Session
 
 from annotator.store.columns import now
-from annotator.store.enums import Source
+from annotator.store.enums import HoldReason, Source
 from annotator.store.ledger import Judgment, Question
 from annotator.store.operations import HeldChange
 from annotator.store.studies import Annotator, Study
@@ -22,6 +22,22 @@ MOST_DELETIONS, DELETION_WINDOW = 10, timedelta(minutes=10)
 """Screens on which someone may delete their own answers before that counts as a mass deletion."""
 
 
+DOUBTS = {
+    HoldReason.IMPORTED: "came from an imported file, and differ from the ledger",
+    HoldReason.ALTERED: "were given while the labeling config was changed, so their sides may be swapped",
+    HoldReason.NO_ACCOUNT: "were given from an account that has since been deleted",
+    HoldReason.UNREADABLE: "cannot be read with certainty",
+}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reply: Reply
+    """Our best reading. Without an answer, there is none."""
+    reason: HoldReason
+    said: str = ""
+
+
 @dataclass(frozen=True)
 class ChangeGroup:
     number: int
@@ -30,8 +46,17 @@ class ChangeGroup:
     annotator: str
     edits: int
     deletions: int
+    reason: HoldReason
+    said: str
+    """What Label Studio holds, where we cannot read it with certainty."""
+    unread: int
+    """Answers for which we have no reading at all. Accepting them adds nothing to the ledger."""
 
     def __str__(self) -> str:
+        if self.reason != HoldReason.CHANGED:
+            text = f"{self.edits + self.unread:,} of {self.annotator}'s answers {DOUBTS[self.reason]}."
+            use = "Accepting takes that at its word." if self.edits else "It is no answer that we know."
+            return f"{text} Label Studio has “{self.said}”. {use}" if self.said else text
         deeds = [
             f"{verb} {count:,}"
             for verb, count in [("edited", self.edits), ("deleted", self.deletions)]
@@ -41,51 +66,62 @@ class ChangeGroup:
         return f"{self.changed_by} {' and '.join(deeds)} of {whose} answers."
 
 
+def hold(session: Session, study: Study, doubts: Sequence[Doubt]) -> None:
+    """Keep these for the admin, unless the ledger or the admin has them already."""
+    questions = {doubt.reply.question.id for doubt in doubts}
+    histories, held = histories_of(session, questions), _held(session, questions)
+    for doubt in doubts:
+        reply = doubt.reply
+        key = reply.question.id, annotator_named(session, reply.annotator).id
+        earlier = held.get(key)
+        is_held = earlier and (earlier.answer, earlier.said) == (reply.answer, doubt.said)
+        if is_held or (reply.answer and not is_news(reply, histories[key], Source.LABEL_STUDIO)):
+            continue
+        if earlier:
+            session.delete(earlier)
+            session.flush()
+        session.add(_change(study, key[1], doubt))
+
+
 def record_or_hold(session: Session, study: Study, replies: Sequence[Reply]) -> int:
     """Record Label Studio's news, except changes to another person's answers and mass deletions."""
     annotators = {name: annotator_named(session, name).id for name in {reply.annotator for reply in replies}}
     questions = {reply.question.id for reply in replies}
-    histories = histories_of(session, questions)
-    known = session.scalars(select(HeldChange).where(HeldChange.question_id.in_(questions)))
-    held = {(change.question_id, change.annotator_id): change for change in known}
+    histories, held = histories_of(session, questions), _held(session, questions)
     trusted: list[Reply] = []
     doubted: list[Reply] = []
     deletions: dict[int, list[Reply]] = defaultdict(list)
     for reply in replies:
         key = reply.question.id, annotators[reply.annotator]
         is_own_answer = reply.answer and not reply.changed_by
+        is_new = is_news(reply, histories[key], Source.LABEL_STUDIO)
         if earlier := held.pop(key, None):
-            if earlier.answer == reply.answer and not is_own_answer:
+            is_same = earlier.answer == reply.answer if earlier.reason == HoldReason.CHANGED else not is_new
+            if is_same and not is_own_answer:
                 continue
             session.delete(earlier)
-        if is_news(reply, histories[key], Source.LABEL_STUDIO):
+        if is_new:
             (trusted if is_own_answer else doubted if reply.changed_by else deletions[key[1]]).append(reply)
     session.flush()
     for annotator_id, own in deletions.items():
         screens = _lately_deleted(session, annotator_id) | {reply.question.screen_id for reply in own}
         (doubted if len(screens) > MOST_DELETIONS else trusted).extend(own)
-    session.add_all(
-        HeldChange(
-            study_id=study.id,
-            question_id=reply.question.id,
-            annotator_id=annotators[reply.annotator],
-            answer=reply.answer,
-            changed_by=reply.changed_by or reply.annotator,
-        )
-        for reply in doubted
-    )
+    session.add_all(_change(study, annotators[r.annotator], Doubt(r, HoldReason.CHANGED)) for r in doubted)
     return record(session, trusted, Source.LABEL_STUDIO)
 
 
 def waiting_changes(session: Session, study: Study) -> list[ChangeGroup]:
-    edits = func.count(HeldChange.answer)
-    query = select(
-        func.max(HeldChange.id), HeldChange.changed_by, Annotator.name, edits, func.count() - edits
-    )
-    query = query.join(Annotator).where(HeldChange.study_id == study.id, ~HeldChange.rejected)
-    return [
-        ChangeGroup(*row) for row in session.execute(query.group_by(HeldChange.changed_by, Annotator.name))
-    ]
+    alike = HeldChange.changed_by, Annotator.name, HeldChange.reason, HeldChange.said
+    query = select(func.max(HeldChange.id), *alike, func.count(HeldChange.answer), func.count())
+    query = query.select_from(HeldChange).join(Annotator)
+    query = query.where(HeldChange.study_id == study.id, ~HeldChange.rejected).group_by(*alike)
+    groups = []
+    for number, changed_by, name, reason, said, edits, count in session.execute(query):
+        unread = count - edits if reason == HoldReason.UNREADABLE else 0
+        groups.append(
+            ChangeGroup(number, changed_by, name, edits, count - edits - unread, reason, said, unread)
+        )
+    return groups
 
 
 def decide(workspace: Workspace, study: Study, number: int, accepted: bool) -> None:
@@ -95,16 +131,34 @@ def decide(workspace: Workspace, study: Study, number: int, accepted: bool) -> N
         if not (0 < number < 1 << 31 and (last := session.scalar(waiting.filter_by(id=number)))):
             raise NotFoundError("Those changes are no longer waiting. List them again.")
         group = waiting.filter_by(changed_by=last.changed_by, annotator_id=last.annotator_id)
+        group = group.filter_by(reason=last.reason, said=last.said)
         rows = group.where(HeldChange.id <= number).join(Question).add_columns(Question)
         name, replies = session.get_one(Annotator, last.annotator_id).name, []
         for change, question in session.execute(rows).all():
-            if accepted:
+            if accepted and (change.answer or change.reason == HoldReason.CHANGED):
                 editor = None if change.changed_by == name else change.changed_by
                 replies.append(Reply(question, name, change.answer, changed_by=editor))
                 session.delete(change)
             else:
                 change.rejected = True
         record(session, replies, Source.LABEL_STUDIO)
+
+
+def _held(session: Session, questions: set[int]) -> dict[tuple[int, int], HeldChange]:
+    known = session.scalars(select(HeldChange).where(HeldChange.question_id.in_(questions)))
+    return {(change.question_id, change.annotator_id): change for change in known}
+
+
+def _change(study: Study, annotator_id: int, doubt: Doubt) -> HeldChange:
+    return HeldChange(
+        study_id=study.id,
+        question_id=doubt.reply.question.id,
+        annotator_id=annotator_id,
+        answer=doubt.reply.answer,
+        changed_by=doubt.reply.changed_by or doubt.reply.annotator,
+        reason=doubt.reason,
+        said=doubt.said,
+    )
 
 
 def _lately_deleted(session: Session, annotator_id: int) -> set[int]:

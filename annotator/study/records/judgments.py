@@ -14,6 +14,8 @@ from annotator.store.studies import Aspect, Exclusion
 from trainer.triplets import Answer, Triplets
 
 ANSWER_CODES = {answer.name.lower(): answer.value for answer in Answer}
+CONTROL_PURPOSES = (Purpose.GOLD, Purpose.ATTENTION)
+"""Their answers say something of the annotator, and nothing new of the documents."""
 _later = aliased(Judgment)
 
 
@@ -34,7 +36,7 @@ def last_judgment_id(session: Session, aspect: Aspect) -> int:
 
 @dataclass(frozen=True)
 class UsableJudgments:
-    """An aspect's usable judgments, oldest first: no skips, and none by an excluded annotator."""
+    """An aspect's judgments, oldest first, without skips, control questions and excluded annotators."""
 
     triplets: Triplets
     ids: NDArray[np.int64]
@@ -64,6 +66,7 @@ def usable_judgments(session: Session, aspect: Aspect, rows: Mapping[int, int]) 
         .where(
             Judgment.aspect_id == aspect.id, Judgment.answer != "skip", Judgment.annotator_id.not_in(excluded)
         )
+        .where(Question.purpose.not_in(CONTROL_PURPOSES))
         .order_by(Judgment.id)
     )
     table = np.array(

@@ -20,6 +20,8 @@ RUN_LENGTH = 5
 HIGHLIGHTED_CHARACTERS = 250
 """For each aspect on the screen."""
 MOST_ASPECTS_ON_A_SCREEN = 6
+ROW_NAMES = ("answer", *(f"answer_{row}" for row in range(1, MOST_ASPECTS_ON_A_SCREEN)))
+"""Under which a screen's choices come back. Stored annotations may call the first "answer_0"."""
 TIES = ("both", "neither", "tie")
 """A "tie" is both or neither, without saying which."""
 CHOICES = ("left", "right", *TIES)
@@ -28,7 +30,7 @@ ANSWERS = (*CHOICES, "skip")
 
 @dataclass(frozen=True)
 class Stream:
-    """A sequence of screens of one kind. In Label Studio, each stream is a project."""
+    """A sequence of screens of one kind."""
 
     screen: ScreenKind
     aspects: tuple[Aspect, ...]
@@ -52,7 +54,8 @@ class Draft:
     """Document ids: the anchor, the left and the right one."""
     purpose: Purpose
     proposed_by: int | None = None
-    highlights: list[list[tuple[int, int]]] | None = None
+    highlights: list[list[list[int]]] | None = None
+    """For each document, the `Highlight`s of its excerpt."""
 
 
 def default_screen(has_long_texts: bool, aspects: int) -> ScreenKind:
@@ -118,12 +121,8 @@ def read_choices(screen: Screen, choices: Mapping[str, str]) -> list[str | None]
     """An answer, or None, for each of the screen's questions. Choices that make no sense answer nothing."""
     if screen.layout == Layout.BEST_WORST:
         return _best_and_worst(screen, choices)
-    names = (
-        ["answer"]
-        if screen.layout == Layout.TRIPLET
-        else [f"answer_{n}" for n in range(len(screen.questions))]
-    )
-    return [choices.get(name) if choices.get(name) in CHOICES else None for name in names]
+    rows = [choices.get(name, choices.get(f"answer_{row}")) for row, name in enumerate(ROW_NAMES)]
+    return [choice if choice in CHOICES else None for choice in rows[: len(screen.questions)]]
 
 
 def _best_and_worst(screen: Screen, choices: Mapping[str, str]) -> list[str | None]:

@@ -42,7 +42,7 @@ def test_a_best_worst_study_moves_to_triplets_and_its_judgments_stay_forced(best
     workspace = Workspace(Settings(home=best_worst_home))
     study = find_study(workspace, "planted")
     with workspace.read() as session:
-        assert session.scalars(select(Offer.state).order_by(Offer.screen_id)).all() == ["stale", "open"]
+        assert session.scalars(select(Offer.state).order_by(Offer.screen_id)).all() == ["stale", "stale"]
     assert study.screen == "triplet"
     assert forced_choices(workspace, study) > 20
 

@@ -15,8 +15,10 @@ STUDY = "/studies/planted"
 @pytest.fixture
 def projects(workspace, study):
     """What the bridge leaves in the store once it has reached Label Studio."""
-    health.report_health(workspace, health.LABEL_STUDIO, url="http://localhost:1", invitation="/join?token=t")
-    blank = {"marker": "", "shape": "", "instruction": ""}
+    health.report_health(
+        workspace, health.LABEL_STUDIO, url="http://localhost:1", invitation="/join?token=t", fenced=False
+    )
+    blank = {"marker": "", "config": "<View/>"}
     with workspace.write() as session:
         session.add_all(
             Project(study_id=study.id, aspect_id=a.id, remote_id=a.id, **blank) for a in study.aspects
@@ -29,7 +31,7 @@ def landing_link(page, label):
 
 def test_every_page_of_a_study_without_a_model_says_so_or_works(study, admin):
     pages = {url: admin.visit(url) for url in admin.visit(STUDY).all("//nav[@aria-label='Study']/a/@href")}
-    assert len(pages) == 14
+    assert len(pages) == 15
     assert sum("No model yet" in page for page in pages.values()) == 7
     assert "Nobody has answered yet" in pages[f"{STUDY}/annotators"]
 
@@ -82,7 +84,7 @@ def test_invitations_can_be_copied_and_say_who_can_read_the_texts(projects, admi
         "http://localhost:1/join?token=t"
     )
     for url in (STUDY, f"{STUDY}/annotators"):
-        assert "All annotators of one Label Studio can read all its tasks" in admin.visit(url)
+        assert "own Label Studio, where all annotators can read all its tasks" in admin.visit(url)
 
 
 def test_a_landing_page_shows_own_progress_and_no_texts_or_other_people(
@@ -107,7 +109,7 @@ def test_a_landing_link_cannot_be_altered_and_can_be_withdrawn(study, admin, str
     personal, shared = (landing_link(page, label) for label in ("Their link", "Link for anyone"))
     stranger.visit(f"{personal.rpartition('.')[0]}.{shared.rpartition('.')[2]}", 404)
     stranger.visit(personal)
-    admin.submit(page.target("Withdraw all landing links"))
+    admin.submit(page.target("Withdraw all links"))
     assert "withdrawn" in stranger.visit(personal, 404)
     stranger.visit(landing_link(admin.visit(STUDY), "Landing page"))
 
