@@ -92,9 +92,7 @@ class Loop:
         with self.workspace.read() as session:
             version = live_version(session, study)
         files = {int(aspect_id): head["file"] for aspect_id, head in version.heads.items()} if version else {}
-        learned = {
-            aspect_id for aspect_id, file in files.items() if self._asked_with.get(aspect_id, file) != file
-        }
+        learned = {aspect_id for aspect_id, file in files.items() if self._asked_with.get(aspect_id) != file}
         self._asked_with |= files
         return learned
 

@@ -4,12 +4,13 @@ import json
 import shutil
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import click
 
 from benchmarks.corpora import DESCRIPTIONS
-from benchmarks.peer_suite import measure_peer
+from benchmarks.peer_suite import PEER_BACKBONES, PEER_BUDGETS, PEER_METHODS, measure_peer
 from benchmarks.results import remembered
 from benchmarks.suite import EXPERIMENTS, measure
 
@@ -23,32 +24,29 @@ def main() -> None:
 
 @main.command()
 @data_folder
-def quick(data: Path) -> None:
-    """About ten minutes on one core: CEBaB with and without deep retrains, and on random questions."""
-    for name in ("cebab-fast", "cebab-random", "cebab"):
-        measure(data, name, 0)
-    report.callback(None)
+@click.option("--seeds", default=3, show_default=True)
+@click.argument("names", nargs=-1, type=click.Choice(list(EXPERIMENTS)))
+def ours(data: Path, seeds: int, names: tuple[str, ...]) -> None:
+    """The named experiments, or else the defaults on every corpus, which takes hours."""
+    for seed in range(seeds):
+        for name in names or DESCRIPTIONS:
+            measure(data, name, seed)
 
 
 @main.command()
 @data_folder
-@click.option("--seeds", default=3, show_default=True)
-@click.argument("names", nargs=-1, type=click.Choice(list(EXPERIMENTS)))
-def full(data: Path, seeds: int, names: tuple[str, ...]) -> None:
-    """Every experiment and the peer, which takes hours; or only the experiments named."""
-    for seed in range(seeds):
-        for name in names or EXPERIMENTS:
-            measure(data, name, seed)
-    for answers in () if names else (100, 300, 1000, 3000):
-        measure_peer(data, "cebab", "e5", answers)
-        for corpus in DESCRIPTIONS:
-            measure_peer(data, corpus, "minilm", answers)
+@click.argument("corpus", type=click.Choice(list(DESCRIPTIONS)))
+@click.argument("method", type=click.Choice(PEER_METHODS))
+def peer(data: Path, corpus: str, method: str) -> None:
+    """A peer on each of the two backbones. Long texts take hours."""
+    for backbone, answers in product(PEER_BACKBONES, PEER_BUDGETS):
+        measure_peer(data, corpus, method, backbone, answers)
 
 
 @main.command()
 @data_folder
 def live(data: Path) -> None:
-    """Twenty minutes of the real loop, through Label Studio."""
+    """Six minutes of the real loop on banking, through Label Studio."""
     from benchmarks.live import run_live
 
     click.echo(json.dumps(remembered("live", partial(run_live, data)), indent=2))

@@ -17,6 +17,7 @@ from trainer.baselines import BASELINES
 
 TASKS: dict[str, Callable[[Path], Task]] = {
     **{corpus: partial(review_task, corpus=corpus) for corpus in REVIEWS},
+    "banking": partial(review_task, corpus="banking", counts=(2000,)),
     "cohen": cohen_task,
     **{f"csfcube{fold}": partial(csfcube_task, fold=fold) for fold in (1, 2)},
 }

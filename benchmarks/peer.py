@@ -1,80 +1,85 @@
-"""The peer: sentence-transformers fine-tuning with cosine triplet loss, one model an aspect."""
+"""The peers: sentence-transformers fine-tuning, with one model an aspect.
 
-import time
-from dataclasses import dataclass
+"random" has cosine triplet loss on random triplets. "mined" draws both sides from the anchor's 20 nearest
+neighbours and adds in-batch negatives, in the manner of ClusterLLM (Zhang et al. 2023).
+"""
+
+from dataclasses import asdict
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
-from sentence_transformers.sentence_transformer.losses import TripletDistanceMetric, TripletLoss
+from sentence_transformers.sentence_transformer import losses
 from transformers import get_linear_schedule_with_warmup
 
 from annotator.study.evaluation.splits import LabelledSplit
 from trainer.encoders.pretrained import prompt_of
-from trainer.evaluation.retrieval import retrieval_auc
 from trainer.supervision.simulated import SimulatedAnnotator
 from trainer.triplets import Answer
 
-BATCH = 8
+EPOCHS, MINED_NEIGHBOURS = 6, 20
+SETTINGS = {"random": (8, 1e-4), "mined": (32, 5e-5)}
+"""The batch size and the rate. Those of "random" are the best of seven settings on CEBaB."""
 
 
-@dataclass(frozen=True)
-class Tuning:
-    margin: float
-    rate: float
-    epochs: int
-
-    def __str__(self) -> str:
-        return f"m{self.margin}-r{self.rate}-e{self.epochs}"
-
-
-def run_peer(
-    split: LabelledSplit, aspect: str, backbone: str, answers: int, tuning: Tuning, seed: int = 0
-) -> dict:
-    """The AUC on the unseen documents, and the seconds of training. It gets our bfloat16 speed too."""
-    torch.manual_seed(seed)
+def run_peer(split: LabelledSplit, aspect: str, backbone: str, method: str, answers: int) -> dict:
+    """With no answers it is the untrained backbone. It gets our bfloat16 speed too."""
+    torch.manual_seed(0)
     model = SentenceTransformer(backbone, device="cpu")
-    prompt = prompt_of(model, backbone)
-    with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported(), cache_enabled=False):
-        start = time.process_time()
-        _fine_tune(model, _random_triplets(split, aspect, answers, prompt, seed), tuning, seed)
-        seconds = time.process_time() - start
-        classes = split.unseen_classes(aspect)
-        texts = [text for text, label in zip(split.unseen, classes, strict=True) if label]
-        vectors = model.encode(texts, prompt=prompt, batch_size=16, convert_to_tensor=True).float().numpy()
-    return {"auc": retrieval_auc(vectors, [label for label in classes if label]), "seconds": seconds}
+    prompt, texts = prompt_of(model, backbone), [document.full_text for document in split.corpus.documents]
+
+    def encode(some: list[str]) -> NDArray:
+        return (
+            model.encode(some, prompt=prompt, normalize_embeddings=True, convert_to_tensor=True)
+            .float()
+            .numpy()
+        )
+
+    with torch.autocast(
+        "cpu", enabled=torch.cpu.get_capabilities().get("avx512_bf16", False), cache_enabled=False
+    ):
+        if answers:
+            triplets = _triplets(split, aspect, answers, encode(texts) if method == "mined" else None)
+            _fine_tune(model, [[prompt + texts[row] for row in rows] for rows in triplets], method)
+        return asdict(split.labels[aspect].retrieval(encode(split.unseen)))
 
 
-def _random_triplets(
-    split: LabelledSplit, aspect: str, answers: int, prompt: str, seed: int
-) -> list[list[str]]:
-    """Anchor, nearer and farther text. Triplet loss has no use for ties."""
-    rng, documents = np.random.default_rng(seed), split.corpus.documents
-    triplets = []
+def _triplets(split: LabelledSplit, aspect: str, answers: int, vectors: NDArray | None) -> list[list[int]]:
+    """Anchor, nearer and farther row. These losses have no use for both and neither."""
+    rng, triplets = np.random.default_rng(0), []
     for _ in range(answers):
-        anchor, left, right = rng.choice(len(documents), 3, replace=False)
+        anchor, left, right = rng.choice(len(split.corpus.documents), 3, replace=False)
+        if vectors is not None:
+            left, right = rng.choice(
+                np.argsort(-vectors @ vectors[anchor])[1 : MINED_NEIGHBOURS + 1], 2, False
+            )
         answer = SimulatedAnnotator().answer(split.labels[aspect], anchor, left, right, rng)
         if answer in (Answer.LEFT, Answer.RIGHT):
-            rows = (anchor, left, right) if answer == Answer.LEFT else (anchor, right, left)
-            triplets.append([prompt + documents[row].full_text for row in rows])
+            triplets.append([anchor, left, right] if answer == Answer.LEFT else [anchor, right, left])
     return triplets
 
 
-def _fine_tune(model: SentenceTransformer, triplets: list[list[str]], tuning: Tuning, seed: int) -> None:
-    loss = TripletLoss(model, TripletDistanceMetric.COSINE, tuning.margin)
-    optimizer = torch.optim.AdamW(model.parameters(), tuning.rate, fused=True)
-    steps = tuning.epochs * -(-len(triplets) // BATCH)
+def _fine_tune(model: SentenceTransformer, triplets: list[list[str]], method: str) -> None:
+    loss = (
+        losses.MultipleNegativesRankingLoss(model, scale=20)
+        if method == "mined"
+        else losses.TripletLoss(model, losses.TripletDistanceMetric.COSINE, 0.5)
+    )
+    batch, rate = SETTINGS[method]
+    optimizer = torch.optim.AdamW(model.parameters(), rate, fused=True)
+    steps = EPOCHS * -(-len(triplets) // batch)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     model.train()
     # Attention dropout rules out the fused kernel on a CPU, which would make the peer needlessly slow.
     for name, module in model.named_modules():
         if name.endswith("attention.self.dropout"):
             module.p = 0.0
-    for _ in range(tuning.epochs):
+    for _ in range(EPOCHS):
         order = rng.permutation(len(triplets))
-        for start in range(0, len(order), BATCH):
-            vectors = _embed(model, [text for row in order[start : start + BATCH] for text in triplets[row]])
+        for start in range(0, len(order), batch):
+            vectors = _embed(model, [text for row in order[start : start + batch] for text in triplets[row]])
             loss.compute_loss_from_embeddings(list(vectors.unflatten(0, (-1, 3)).unbind(1)), None).backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()

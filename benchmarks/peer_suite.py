@@ -1,51 +1,28 @@
-"""Which runs of the peer there are, and how its settings are found."""
+"""Which runs of the peers there are."""
 
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from benchmarks.corpora import DESCRIPTIONS, load_split
-from benchmarks.peer import Tuning, run_peer
+from benchmarks.corpora import BACKBONES, DESCRIPTIONS, load_split
 from benchmarks.results import recalled, remembered
 
-BACKBONES = {
-    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
-    "e5": "intfloat/e5-small-v2",
-    "e5-base": "intfloat/e5-base-v2",
-}
-GRID = [
-    Tuning(0.5, 1e-4, 3),
-    Tuning(1.0, 1e-4, 3),
-    Tuning(0.25, 1e-4, 3),
-    Tuning(0.5, 4e-5, 3),
-    Tuning(0.5, 2e-5, 3),
-    Tuning(0.5, 2e-4, 3),
-    Tuning(0.5, 1e-4, 6),
-]
-"""Tried on one CEBaB aspect at 300 answers, and judged by the very AUC that is reported."""
-PEER_ASPECTS = {name: list(aspects) for name, aspects in DESCRIPTIONS.items()} | {"beer": ["taste"]}
-
-split = cache(load_split)
+PEER_METHODS, PEER_BACKBONES, PEER_BUDGETS = ("mined", "random"), ("minilm", "e5"), (0, 100, 300, 1000)
 
 
-def peer_name(corpus: str, aspect: str, backbone: str, answers: int) -> str:
-    return f"peer-{corpus}-{aspect}-{backbone}-{answers}"
+def measure_peer(data: Path, corpus: str, method: str, backbone: str, answers: int) -> None:
+    from benchmarks.peer import run_peer
+
+    split = load_split(data, corpus)
+    for aspect in DESCRIPTIONS[corpus]:
+        run = partial(run_peer, split, aspect, BACKBONES[backbone], method, answers)
+        remembered(_name(corpus, aspect, method, backbone, answers), run)
 
 
-def best_tuning(data: Path) -> Tuning:
-    def auc(tuning: Tuning) -> float:
-        run = partial(run_peer, split(data, "cebab"), "food", BACKBONES["minilm"], 300, tuning)
-        return remembered(f"tuning-{tuning}", run)["auc"]
-
-    return max(GRID, key=auc)
-
-
-def measure_peer(data: Path, corpus: str, backbone: str, answers: int) -> None:
-    for aspect in PEER_ASPECTS[corpus]:
-        run = partial(run_peer, split(data, corpus), aspect, BACKBONES[backbone], answers, best_tuning(data))
-        remembered(peer_name(corpus, aspect, backbone, answers), run)
-
-
-def peer_results(corpus: str, aspects: list[str], backbone: str, answers: int) -> list[dict]:
+def peer_results(corpus: str, method: str, backbone: str, answers: int) -> list[dict]:
     """Empty unless every aspect has been measured."""
-    results = [recalled(peer_name(corpus, aspect, backbone, answers)) for aspect in aspects]
+    results = [recalled(_name(corpus, aspect, method, backbone, answers)) for aspect in DESCRIPTIONS[corpus]]
     return results if all(results) else []
+
+
+def _name(corpus: str, aspect: str, method: str, backbone: str, answers: int) -> str:
+    return f"peer-{corpus}-{aspect}-{method if answers else 'untrained'}-{backbone}-{answers}"

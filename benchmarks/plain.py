@@ -29,7 +29,8 @@ def run_plain(data: Path) -> dict:
         prepare_simulation(split, home := Path(scratch, "home"), None)
         run = Run(Workspace(Settings(home=home, auto_deep_minutes=float("inf"))), split, Plan(BUDGETS), 0)
         for budget in BUDGETS:
-            run.reach(budget)
+            while run.answered < budget:
+                run.answer_round(budget)
             results[f"{budget} answers"] = compare(run, Path(scratch, str(budget)))
     return results
 
@@ -45,7 +46,7 @@ def compare(run: Run, folder: Path) -> dict:
         in_float32 = encode(workspace, study, release.version, split.unseen)
     return {
         **{
-            name: fmean(split.auc(found).values())
+            name: fmean(scores.auc for scores in split.retrieval(found).values())
             for name, found in [("live", live), ("float32", in_float32), ("plain", plain)]
         },
         "lowest cosine of the two precisions": min(

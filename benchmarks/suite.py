@@ -1,64 +1,47 @@
-"""Our own runs: the simulator on each corpus, and the ablations on CEBaB."""
+"""Our own runs: the simulator on each corpus, with other annotators, backbones and selectors."""
 
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from annotator.study.evaluation.simulation import Plan, prepare_simulation, simulate
-from benchmarks.corpora import load_split
-from benchmarks.peer_suite import BACKBONES
+from annotator.study.evaluation.splits import LabelledSplit
+from benchmarks.corpora import BACKBONES, DESCRIPTIONS, load_split
 from benchmarks.results import RESULTS, recalled, remembered
 from trainer.files import atomic_write
 from trainer.supervision.simulated import SimulatedAnnotator
 
-BUDGETS = (0, 100, 200, 300, 400, 500, 700, 1000)
-FAST = Plan(BUDGETS, deep=False)
+DEFAULT = Plan(range(0, 1001, 100), measure_retrains=True)
+FAST = replace(DEFAULT, deep=False)
 CAREFUL = tuple(SimulatedAnnotator(f"careful {number}") for number in range(3))
 CARELESS = (SimulatedAnnotator("at random", 1), SimulatedAnnotator("always left", 1, always_left=True))
-LONG_CORPORA = ("hotel_restaurant", "cohen", "beer")
 
 
 @dataclass(frozen=True)
 class Experiment:
     corpus: str
     plan: Plan
-    backbone: str = "e5"
-    wording: str = "good"
+    backbone: str = "default"
+    documents: int | None = None
+    """For a study of only the first few."""
 
 
-EXPERIMENTS = {
-    "cebab": Experiment("cebab", Plan(BUDGETS)),
-    "cebab-fast": Experiment("cebab", FAST),
-    **{corpus: Experiment(corpus, Plan(BUDGETS)) for corpus in LONG_CORPORA},
-    **{f"{corpus}-fast": Experiment(corpus, FAST) for corpus in LONG_CORPORA},
-    "cebab-minilm": Experiment("cebab", Plan((*BUDGETS, 3000)), "minilm"),
-    **{
-        f"{corpus}-minilm": Experiment(corpus, replace(FAST, budgets=(*BUDGETS, 3000)), "minilm")
-        for corpus in LONG_CORPORA
-    },
-    "cebab-e5-base": Experiment("cebab", FAST, "e5-base"),
-    "cebab-minilm-fast": Experiment("cebab", FAST, "minilm"),
-    **{
-        f"cebab-{name}": Experiment("cebab", replace(FAST, selector=name))
-        for name in ("random", "margin", "information")
-    },
-    **{
-        f"cebab-{name}": Experiment("cebab", Plan(BUDGETS[:4], deep=False), wording=name)
-        for name in ("vague", "misleading")
-    },
-    **{
-        f"cebab-{name}": Experiment("cebab", replace(FAST, screen=name))
-        for name in ("same-anchor", "all-aspects")
-    },
-    **{
-        f"hotel_restaurant-{name}": Experiment("hotel_restaurant", replace(FAST, screen=name))
-        for name in ("triplet", "same-anchor")
-    },
-    "cohen-triplet": Experiment("cohen", replace(FAST, screen="triplet")),
-    # Of 1,000 answers by all five, the careful three give 600.
-    "cebab-careless": Experiment("cebab", Plan((1000,), deep=False, annotators=CAREFUL + CARELESS)),
-    "cebab-careful": Experiment("cebab", Plan((600,), deep=False, annotators=CAREFUL)),
-}
+def _variants(corpus: str) -> dict[str, Experiment]:
+    return {
+        corpus: Experiment(corpus, DEFAULT),
+        f"{corpus}-fast": Experiment(corpus, FAST),
+        f"{corpus}-small": Experiment(corpus, DEFAULT, documents=300),
+        **{f"{corpus}-{name}": Experiment(corpus, FAST, name) for name in ("minilm", "e5")},
+        **{
+            f"{corpus}-{ties}": Experiment(corpus, replace(FAST, annotators=[SimulatedAnnotator(ties=ties)]))
+            for ties in ("tie", "guess")
+        },
+        f"{corpus}-careless": Experiment(corpus, replace(FAST, annotators=CAREFUL + CARELESS)),
+        f"{corpus}-random": Experiment(corpus, replace(FAST, selector="random")),
+    }
+
+
+EXPERIMENTS = {name: experiment for corpus in DESCRIPTIONS for name, experiment in _variants(corpus).items()}
 """All seeds of a corpus share one split, so that its features are cached once."""
 
 
@@ -71,10 +54,15 @@ def runs_of(name: str) -> list[list[dict]]:
     return [run for seed in range(10) if (run := recalled(f"{name}-{seed}"))]
 
 
-def _run(data: Path, experiment: Experiment, seed: int) -> list[dict]:
-    home = RESULTS / f"home-{experiment.corpus}-{experiment.backbone}"
+def prepared_home(name: str, split: LabelledSplit, backbone: str = "default") -> Path:
+    home = RESULTS / f"home-{name}-{len(split.corpus.documents)}-{backbone}"
     if not home.exists():
         with atomic_write(home) as draft:
-            prepare_simulation(load_split(data, experiment.corpus), draft, BACKBONES[experiment.backbone])
-    split = load_split(data, experiment.corpus, experiment.wording)
+            prepare_simulation(split, draft, BACKBONES[backbone])
+    return home
+
+
+def _run(data: Path, experiment: Experiment, seed: int) -> list[dict]:
+    split = load_split(data, experiment.corpus, experiment.documents)
+    home = prepared_home(experiment.corpus, split, experiment.backbone)
     return [asdict(point) for point in simulate(split, home, experiment.plan, seed)]

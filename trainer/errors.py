@@ -23,3 +23,7 @@ class ConflictError(AspectwiseError):
 
 class ServiceError(AspectwiseError):
     """A server or a download that we depend on failed."""
+
+
+class BackboneError(ServiceError):
+    """A backbone could not be downloaded or loaded."""

@@ -1,7 +1,9 @@
 """Answered questions, in the one form that the trainer takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from random import Random
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,10 +29,17 @@ class Triplets:
     annotators: NDArray[np.int64]
     forced: NDArray[np.bool_]
     """True where a tie was not on offer."""
+    targeted: NDArray[np.bool_]
+    """True where the question was picked to settle whether two groups are one."""
 
     @classmethod
     def of(
-        cls, documents: ArrayLike, answers: ArrayLike, annotators: ArrayLike = 0, forced: ArrayLike = False
+        cls,
+        documents: ArrayLike,
+        answers: ArrayLike,
+        annotators: ArrayLike = 0,
+        forced: ArrayLike = False,
+        targeted: ArrayLike = False,
     ) -> "Triplets":
         given = np.asarray(answers, np.int64)
         return cls(
@@ -38,6 +47,7 @@ class Triplets:
             given,
             np.broadcast_to(np.asarray(annotators, np.int64), given.shape),
             np.broadcast_to(np.asarray(forced, np.bool_), given.shape),
+            np.broadcast_to(np.asarray(targeted, np.bool_), given.shape),
         )[given != Answer.SKIP]
 
     @property
@@ -52,3 +62,15 @@ class Triplets:
 
     def __getitem__(self, rows: NDArray | slice) -> "Triplets":
         return Triplets(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def shuffled_sides(triplets: Sequence[Sequence[int]], seed: int) -> list[tuple[tuple[int, ...], Answer]]:
+    """Each anchor, nearer and farther document as a question with its answer.
+
+    With the nearer always on the left, the likelihood would take the answers for a side bias.
+    """
+    answers = Random(seed).choices([Answer.LEFT, Answer.RIGHT], k=len(triplets))
+    return [
+        ((anchor, *sides[:: 1 if answer == Answer.LEFT else -1]), answer)
+        for (anchor, *sides), answer in zip(triplets, answers, strict=True)
+    ]

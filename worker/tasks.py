@@ -45,9 +45,11 @@ def announce_heavy_worker(sender: Any, **_: Any) -> None:
     """From a thread, as a heavy worker is busy with one job for minutes."""
 
     def announce() -> None:
+        from trainer.devices import hardware  # It imports torch.
+
         while True:
             with suppress(DBAPIError):
-                report_health(workspace(), HEAVY_WORKER)
+                report_health(workspace(), HEAVY_WORKER, device=str(hardware()))
             time.sleep(REFRESH.total_seconds())
 
     if "heavy" in sender.app.amqp.queues.consume_from:

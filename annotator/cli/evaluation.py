@@ -17,7 +17,10 @@ def print_scores(scores: Sequence[Score]) -> None:
     print_table(["aspect", "model", "agrees with checks", "with other judgments, cross-validated"], rows)
     if not (labels := list(scores[0].auc)):
         return
-    say(f"\nRetrieval AUC on {scores[0].documents:,} unseen documents, by the labels of each aspect")
+    say(f"\nNear neighbours among {scores[0].documents:,} unseen documents, by each aspect's own labels")
+    rows = [[s.aspect, s.model, f"{s.map:.3f}", f"{s.precision_at_10:.3f}"] for s in scores if s.map]
+    print_table(["aspect", "model", "MAP", "precision at 10"], rows)
+    say("\nRetrieval AUC on the same, by the labels of each aspect")
     rows = [[s.aspect, s.model, *(f"{s.auc[name]:.3f}" for name in labels)] for s in scores]
     print_table(["aspect", "model", *labels], rows)
     if decorrelated := [score for score in scores if score.decorrelated]:

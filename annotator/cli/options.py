@@ -11,7 +11,9 @@ INPUT = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-backbone = click.option("--backbone", metavar="NAME", help="A sentence-transformers model or folder.")
+backbone = click.option(
+    "--backbone", metavar="NAME", help="A sentence-transformers model or folder, or two joined by ' + '."
+)
 release = click.option("--release", "number", type=int, help="Use this release, not the live version.")
 
 

@@ -47,7 +47,7 @@ def simulate(
 ) -> None:
     """Run a study on a labelled FILE with a simulated annotator, and show its learning curves.
 
-    Each LABEL is a column of classes, or of ratings from 1 to 5. Quality is retrieval AUC on a third of the
+    Each LABEL is a column of classes, or of ratings from 1 to 5. Quality is measured on a third of the
     documents, which the study never sees.
     """
     if plot and plot.suffix.casefold() not in (".png", ".svg", ".pdf"):
@@ -80,15 +80,17 @@ def simulate(
         )
     else:
         print_table(
-            ["answers", *curve[0].auc, "mean AUC", "spread", "words read", "person-hours"],
+            ["answers", "aspect", "MAP", "precision at 10", "AUC", "words read", "person-hours"],
             [
                 [
-                    p.answers,
-                    *(f"{x:.3f}" for x in (*p.auc.values(), p.mean, p.spread)),
-                    f"{p.words:,}",
-                    f"{p.person_hours:.1f}",
+                    point.answers,
+                    name,
+                    *(f"{scores[name]:.3f}" for scores in (point.map, point.precision_at_10, point.auc)),
+                    f"{point.words:,}",
+                    f"{point.person_hours:.1f}",
                 ]
-                for p in curve
+                for point in curve
+                for name in point.map
             ],
         )
     if plot:

@@ -10,6 +10,8 @@ import click
 
 from annotator.cli import options
 from annotator.cli.output import agreement, print_json, print_table, say
+from trainer.encoders import MULTILINGUAL_BACKBONE, MULTILINGUAL_NOTE
+from trainer.hyperparameters import VECTOR_WIDTH
 
 if TYPE_CHECKING:
     from annotator.corpus import Skipped
@@ -44,6 +46,7 @@ def inspect(file: Path, as_json: bool, **columns: Any) -> None:
 @click.option("--aspect", "aspects", multiple=True, required=True, metavar='"NAME: description"')
 @options.columns
 @options.backbone
+@click.option("--width", default=VECTOR_WIDTH, show_default=True, help="Of the vectors, in every release.")
 @click.option("--screen", help=f"{SCREEN_HELP} By default, it suits the length of the texts.")
 @options.as_json
 def new(
@@ -51,6 +54,7 @@ def new(
     file: Path,
     aspects: tuple[str, ...],
     backbone: str | None,
+    width: int,
     screen: str | None,
     as_json: bool,
     **columns: Any,
@@ -61,10 +65,13 @@ def new(
     from annotator.workspace import Workspace
 
     wanted = [NewAspect.parse(aspect) for aspect in aspects]
-    _, addition = create_study(Workspace(), study, read_corpus(file, **columns), wanted, backbone, screen)
+    corpus = read_corpus(file, **columns)
+    started, addition = create_study(Workspace(), study, corpus, wanted, backbone, screen, width=width)
     if as_json:
         return print_json(addition)
     say(f"Started {study} with {addition.added:,} documents. Annotate it with `aspectwise up`.")
+    if not backbone and started.backbone == MULTILINGUAL_BACKBONE:
+        say(MULTILINGUAL_NOTE)
     return _list_skipped(addition.skipped, LISTED_SKIPS)
 
 

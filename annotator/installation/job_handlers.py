@@ -21,7 +21,7 @@ from annotator.study.records.versions import (
     live_version,
     require_live_version,
 )
-from annotator.study.training.preparing import prepare
+from annotator.study.training.preparing import needs_new_trunk, prepare
 from annotator.study.training.refitting import refit
 from annotator.study.training.retraining import retrain
 from annotator.study.training.schedule import deep_is_due
@@ -46,9 +46,20 @@ def request_due_jobs(workspace: Workspace, study: Study) -> None:
             count_documents(session, study, POOL_ROLES),
             count_documents(session, study, [DocumentRole.REST]),
         )
-    if not version or len(pool_documents(workspace, study, version.trunk).ids) < pooled:
+    if (
+        not version
+        or needs_new_trunk(study, version.trunk, pooled)
+        or len(pool_documents(workspace, study, version.trunk).ids) < pooled
+    ):
         trunk = version.trunk_id if version else 0
-        _request_once(workspace, study, JobKind.PREPARE, revision=study.corpus_revision, trunk=trunk)
+        _request_once(
+            workspace,
+            study,
+            JobKind.PREPARE,
+            revision=study.corpus_revision,
+            trunk=trunk,
+            backbone=study.backbone,
+        )
     if version and rest:
         projections = " ".join(record.projection for record in head_records(version).values())
         _request_once(workspace, study, JobKind.INDEX, revision=study.corpus_revision, lenses=projections)

@@ -34,6 +34,8 @@ class Purpose(StrEnum):
     """Why a question was asked. Annotators never see it."""
 
     CHOSEN = "chosen"
+    TARGETED = "targeted"
+    """Chosen to settle whether two groups are one."""
     RANDOM = "random"
     CHECK = "check"
     REPEAT = "repeat"

@@ -16,7 +16,10 @@ class Study(Base):
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
     folder: Mapped[str] = mapped_column(unique=True)
+    # One name, or two joined by " + ". A live trunk with other backbones is replaced.
     backbone: Mapped[str]
+    # Of the vectors of every aspect, in every release.
+    width: Mapped[int] = mapped_column(server_default="384")
     seed: Mapped[int]
     screen: Mapped[ScreenKind]
     highlight: Mapped[bool] = mapped_column(default=False)

@@ -17,6 +17,8 @@ class TrunkRecord(Base):
     study_id: Mapped[int] = belongs_to("studies")
     folder: Mapped[str]
     encoder: Mapped[str]
+    # The study's, when the trunk was made.
+    backbone: Mapped[str] = mapped_column(server_default="")
     # How many pool documents it was fitted on.
     documents: Mapped[int]
     # How many judgments it was trained on, for each aspect id and in all; none for a pretrained trunk.

@@ -1,5 +1,6 @@
 """Jain et al. 2018, §4.2: triplets from the ratings and classes of reviews."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ COUNTS = (0, 10, 20, 30, 50, 100, 200, 300, 1000, 4000)
 PRETRAINING_TEXTS = 12_000
 
 
-def review_task(data: Path, corpus: str) -> Task:
+def review_task(data: Path, corpus: str, counts: Sequence[int] = COUNTS) -> Task:
     split = load_split(data, corpus)
     aspects = [aspect.name for aspect in split.aspects]
     classes = {name: split.unseen_classes(name) for name in aspects}
@@ -32,11 +33,15 @@ def review_task(data: Path, corpus: str) -> Task:
         derive_from_labels(workspace, study, {name: name for name in aspects}, count)
 
     def score(vectors: dict[str, NDArray]) -> dict:
-        return {"auc": cross_auc(vectors, classes), "decorrelated": decorrelated_cross_auc(vectors, classes)}
+        return {
+            "map": {name: scores.map for name, scores in split.retrieval(vectors).items()},
+            "auc": cross_auc(vectors, classes),
+            "decorrelated": decorrelated_cross_auc(vectors, classes),
+        }
 
     def unlabelled() -> list[str]:
         unseen, every = set(split.unseen), read_texts(data / f"{corpus}.jsonl.gz", ["text"], "id")
         texts = [document.full_text for document in every if document.full_text not in unseen]
         return texts[:: -(-len(texts) // PRETRAINING_TEXTS)]
 
-    return Task(corpus, split, aspects, COUNTS, teach, split.unseen, score, unlabelled, add_labels)
+    return Task(corpus, split, aspects, counts, teach, split.unseen, score, unlabelled, add_labels)

@@ -10,7 +10,7 @@ from pathlib import Path
 from annotator.settings import Settings
 from annotator.store.studies import Study
 from annotator.study.evaluation.evaluation_sets import make_evaluation_set
-from annotator.study.evaluation.simulation import STUDY, prepare_simulation
+from annotator.study.evaluation.simulation import STUDY
 from annotator.study.models.caching import cache_pool, cached_features
 from annotator.study.models.loading import head_of
 from annotator.study.records.studies import create_study, find_aspect, find_study
@@ -19,8 +19,8 @@ from annotator.study.training.refitting import refit
 from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
 from benchmarks.paper_suite.task import Task
-from benchmarks.peer_suite import BACKBONES
 from benchmarks.results import RESULTS
+from benchmarks.suite import prepared_home
 from trainer.baselines import fit_baseline
 from trainer.encoders.word_vectors import train_word2vec
 from trainer.files import atomic_write
@@ -40,7 +40,7 @@ def run_baseline(task: Task, name: str) -> dict:
 
 def run_fast(task: Task) -> dict:
     """The untrained backbone, and the default learner at each count of triplets."""
-    with _study(task, _prepared(task)) as (workspace, study):
+    with _study(task, prepared_home(task.corpus, task.split)) as (workspace, study):
         trunk = require_live_version(workspace, study).trunk
         untrained = cached_features(workspace, study, trunk, task.scored).blocks["whole"].float().numpy()
         results = {"backbone": task.score(dict.fromkeys(task.aspects, untrained))}
@@ -54,7 +54,7 @@ def run_fast(task: Task) -> dict:
 
 
 def run_deep(task: Task) -> dict:
-    with _study(task, _prepared(task)) as (workspace, study):
+    with _study(task, prepared_home(task.corpus, task.split)) as (workspace, study):
         task.teach(workspace, study, task.counts[-1])
         start = time.process_time()
         retrain(workspace, study, deep=True, publish=True)
@@ -81,14 +81,6 @@ def _study(task: Task, prepared: Path | None) -> Iterator[tuple[Workspace, Study
         task.extend(workspace, find_study(workspace, STUDY))
         yield workspace, find_study(workspace, STUDY)
         workspace.engine.dispose()
-
-
-def _prepared(task: Task) -> Path:
-    home = RESULTS / f"home-{task.corpus}-e5"
-    if not home.exists():
-        with atomic_write(home) as draft:
-            prepare_simulation(task.split, draft, BACKBONES["e5"])
-    return home
 
 
 def _word_vectors(task: Task) -> Path:

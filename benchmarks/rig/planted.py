@@ -48,7 +48,7 @@ def true_answer(aspect, anchor, left, right):
     first, second, third = (
         next(word for word in CLASSES[aspect] if word in text) for text in (anchor, left, right)
     )
-    return "left" if first == second != third else "right" if first == third != second else "tie"
+    return [["neither", "right"], ["left", "both"]][first == second][first == third]
 
 
 def answer_questions(workspace, study, count, annotator="ann", answer=true_answer):

@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,3 +62,21 @@ def test_a_bad_judgment_is_refused_and_none_is_kept(study, triplet, answers):
     with pytest.raises(InputError):
         study.learn("colour", [triplet], answers)
     assert "'colour': 0" in repr(study)
+
+
+def test_triplets_that_come_one_at_a_time_are_not_all_recorded_as_left(study):
+    for anchor in range(2, 14):
+        study.learn("animal", [(anchor, 0, 1)])
+    triplets = study._learners["animal"].triplets
+    assert set(triplets.answers) == {0, 1}
+    assert (triplets.documents[np.arange(12), 1 + triplets.answers] == 0).all()
+
+
+def test_a_file_of_format_1_gives_its_vectors_and_goes_on_learning():
+    """Never rewrite the stored file. Its texts and answers are generated."""
+    stored = Path(__file__).with_name("stored") / "notebook-format-1.zip"
+    study, expected = Study.load(stored), json.loads(stored.with_suffix(".json").read_text())
+    assert (study.encode(study.texts[:3])["colour"] * expected).sum(1).min() > 0.995
+    study.learn("colour", study.questions("colour", 5), ["both"] * 5)
+    assert "'colour': 50" in repr(study)
+    assert study.encode(["A text."])["colour"].shape == (1, 384)

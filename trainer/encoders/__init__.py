@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from trainer.encoders.training_data import TrainingData
     from trainer.inference.trunk import Trunk
 
-DEFAULT_BACKBONE = "intfloat/e5-small-v2"
+AND = " + "
+"""Joins the names of two backbones. The first gives the sentences' vectors, and is the one that is tuned."""
+DEFAULT_BACKBONE = f"intfloat/e5-small-v2{AND}sentence-transformers/all-MiniLM-L6-v2"
+"""The first is much better on opinions, and the second on topics."""
+MULTILINGUAL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_NOTE = f"For texts that are not all in English, this study reads with {MULTILINGUAL_BACKBONE}."
 DEFAULT_ENCODER = "transformer"
 ENCODERS = {
     "transformer": "trainer.encoders.transformer",

@@ -12,10 +12,9 @@ from trainer.encoders.training_data import AspectTrainingData, TrainingData
 from trainer.errors import ConflictError
 from trainer.heads.fitting import fit_head
 from trainer.heads.highlights import relevant_spans
-from trainer.heads.pool import Pool
+from trainer.heads.learner import Learner
 from trainer.heads.pseudo_labels import pseudo_labels
 from trainer.inference.features import Features
-from trainer.selection.ranking import Learner
 
 EXCERPT_CHARACTERS = 1000
 
@@ -46,10 +45,8 @@ def make_training_data(
 
 def _targets(learner: Learner, seed: int) -> Tensor:
     """From the pretrained views if there are any, or an earlier deep model would teach its own mistakes."""
-    head, pool = learner.head, learner.pool
-    if pool.pretrained_views and len(pool.pretrained_views) < len(pool.views):
-        pool = Pool(pool.projection, pool.pretrained_views)
-        head = fit_head(pool, learner.triplets, seed=seed)
+    pool = learner.pool.without_learned_view()
+    head = learner.head if pool is learner.pool else fit_head(pool, learner.triplets, seed=seed)
     return pseudo_labels(head, pool, learner.triplets)
 
 

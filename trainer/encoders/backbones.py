@@ -2,12 +2,20 @@
 
 from pathlib import Path
 
+from trainer.encoders import AND
 from trainer.errors import InputError
 
 MARKS = ("modules.json", "config.json")
 
 
-def locate_backbone(name: str) -> str:
+def locate_backbone(names: str) -> str:
+    """One backbone, or two that are joined by " + "."""
+    if names.count(AND) > 1:
+        raise InputError("A study can join two backbones at most.")
+    return AND.join(map(_locate, names.split(AND)))
+
+
+def _locate(name: str) -> str:
     """A folder's absolute path, or the name of a model on huggingface.co or in its local cache."""
     folder = Path(name).expanduser()
     if any((folder / mark).exists() for mark in MARKS):

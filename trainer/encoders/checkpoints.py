@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from trainer.devices import training_kernels
 from trainer.errors import ServiceError
 from trainer.reporting import Report
 
@@ -37,7 +38,8 @@ def train_epochs(
             report(done, f"Training, epoch {epoch + 1} of {epochs}")
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                 group["lr"] = peak * min(done / 0.1, (1 - done) / 0.9)
-            largest = _accumulate(optimizer, batch, loss, largest)
+            with training_kernels(next(model.parameters()).device):
+                largest = _accumulate(optimizer, batch, loss, largest)
             if not nn.utils.clip_grad_norm_(model.parameters(), 5.0).isfinite():
                 checkpoint.unlink(missing_ok=True)
                 raise ServiceError("Training diverged, so the live version stays as it is.")

@@ -1,4 +1,4 @@
-"""A study's first trunk: a pretrained backbone as it comes, and LSA fitted on the corpus."""
+"""A study's first trunk: pretrained backbones as they come, and LSA fitted on the corpus."""
 
 import re
 from collections.abc import Sequence
@@ -11,35 +11,36 @@ from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.extmath import randomized_svd
 
-from trainer.errors import ServiceError
+from trainer import hyperparameters as hp
+from trainer.encoders import AND
+from trainer.errors import BackboneError
 from trainer.inference.backbone import Backbone
 from trainer.inference.transformer import TransformerTrunk, term_frequencies
 
-LSA_WIDTH = 128
 LSA_TEXTS = 5000
 FEWEST_DOCUMENTS = 3
 """A token in fewer documents gets no LSA vector. It would say little, and could give a document away."""
 
 
 def pretrained_trunk(backbone_name: str, texts: Sequence[str]) -> TransformerTrunk:
-    backbone = load_backbone(backbone_name)
+    backbone, *second = map(load_backbone, backbone_name.split(AND))
     sample = [text[:20_000] for text in texts[:: -(-len(texts) // LSA_TEXTS)]]
     frequencies = term_frequencies(backbone.read(sample), backbone.tokenizer.get_vocab_size())
     terms = np.flatnonzero((frequencies > 0).sum(0) >= FEWEST_DOCUMENTS)
-    lsa = np.zeros((len(terms), LSA_WIDTH), np.float32)
+    lsa = np.zeros((len(terms), hp.LSA_WIDTH), np.float32)
     if len(terms):
         weighting = TfidfTransformer()
         weighted = weighting.fit_transform(frequencies[:, terms])
-        axes = randomized_svd(weighted, min(LSA_WIDTH, *weighted.shape), n_iter=4, random_state=0)[2]
+        axes = randomized_svd(weighted, min(hp.LSA_WIDTH, *weighted.shape), n_iter=4, random_state=0)[2]
         lsa[:, : len(axes)] = weighting.idf_[:, None] * axes.T
-    return TransformerTrunk(backbone, torch.from_numpy(terms), torch.from_numpy(lsa))
+    return TransformerTrunk(backbone, torch.from_numpy(terms), torch.from_numpy(lsa), *second)
 
 
 def load_backbone(name: str) -> Backbone:
     try:
         model = SentenceTransformer(name, device="cpu")
     except (OSError, ValueError) as error:
-        raise ServiceError(
+        raise BackboneError(
             f"The backbone {name!r} could not be loaded. It must be a sentence-transformers folder, or a "
             f"model that this machine can download from huggingface.co. ({str(error).splitlines()[0]})"
         ) from error

@@ -1,4 +1,4 @@
-"""The deep retrain: tune a copy of the backbone's top layers to give every aspect's pseudo-labels.
+"""The deep retrain: tune a copy of the backbone's top layers to give every aspect's likeness of documents.
 
 The layers below stay frozen, so their activations are computed once and reused in every epoch. A step costs
 the same whatever the number of aspects and judgments. Every retrain starts from the pretrained layers:
@@ -8,12 +8,14 @@ carrying on from the last one keeps its mistakes, and measures worse.
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_map_only
+from torch.nn import functional
 
+from trainer import hyperparameters as hp
 from trainer.devices import best_device
 from trainer.encoders.checkpoints import train_epochs
 from trainer.encoders.pretrained import pretrained_trunk
@@ -25,15 +27,9 @@ from trainer.inference.transformer import TransformerTrunk
 from trainer.inference.trunk import Trunk
 from trainer.reporting import Report, part
 
-DEPTH = 4
-EPOCHS = 3
-LAYER_RATE = 3e-4
-OUTPUT_RATE = 1e-3
 STEP_DOCUMENTS = 16
 SLICE_DOCUMENTS = 8
 """Activations are kept in slices of documents of like length. A step joins slices at random."""
-TOKEN_BUDGET = {"cpu": 110_000, "cuda": 2_000_000}
-"""How much text is trained on. The most judged documents come first."""
 
 
 def train(training_data: TrainingData, parent: Trunk, checkpoint_folder: Path, report: Report) -> Trunk:
@@ -42,7 +38,7 @@ def train(training_data: TrainingData, parent: Trunk, checkpoint_folder: Path, r
         if isinstance(parent, TransformerTrunk)
         else pretrained_trunk(training_data.backbone, training_data.texts)
     )
-    trunk = TransformerTrunk(base.backbone, base.terms, base.lsa).to(best_device())
+    trunk = TransformerTrunk(base.backbone, base.terms, base.lsa, base.second).to(best_device())
     slices = _activations(trunk, training_data, part(report, 0, 0.25))
     targets = torch.stack([aspect.targets for aspect in training_data.aspects], 1).to(trunk.device)
 
@@ -55,7 +51,7 @@ def train(training_data: TrainingData, parent: Trunk, checkpoint_folder: Path, r
         documents, rows = states.documents.unique(return_inverse=True)
         with trunk.accelerated():
             sums = branch(states)
-        return (branch.pool(sums, rows, len(documents)) - targets[documents]).square().sum(-1).mean()
+        return likeness_loss(branch.pool(sums, rows, len(documents)), targets[documents], targets)
 
     def batches(epoch: int) -> list[list[States]]:
         order = np.random.default_rng([training_data.seed, epoch]).permutation(len(slices))
@@ -66,13 +62,27 @@ def train(training_data: TrainingData, parent: Trunk, checkpoint_folder: Path, r
         return torch.stack([error(states) for states in batch]).mean()
 
     groups = [
-        {"params": list(branch.layers.parameters()), "lr": LAYER_RATE},
-        {"params": [branch.gate, branch.output, branch.bias], "lr": OUTPUT_RATE},
+        {"params": list(branch.layers.parameters()), "lr": hp.LAYER_RATE},
+        {"params": [branch.gate, branch.output, branch.bias], "lr": hp.OUTPUT_RATE},
     ]
     optimizer = torch.optim.AdamW(groups, fused=True)
-    train_epochs(branch, optimizer, batches, loss, EPOCHS, checkpoint_folder, part(report, 0.25, 1))
+    train_epochs(branch, optimizer, batches, loss, hp.EPOCHS, checkpoint_folder, part(report, 0.25, 1))
     trunk.branch = branch
     return trunk.eval()
+
+
+def likeness_loss(outputs: Tensor, own_targets: Tensor, all_targets: Tensor) -> Tensor:
+    """For (B, aspects, width) outputs, and (N, aspects, width) pseudo-labels of all the documents.
+
+    Its first term asks each output for the right neighbours among all the documents. The second keeps it
+    near its own pseudo-label, which holds the likeness of documents that are far apart.
+    """
+    found, wanted = (
+        (hp.NEIGHBOUR_SHARPNESS * torch.einsum("baw,naw->ban", vectors, all_targets)).log_softmax(-1)
+        for vectors in (outputs, own_targets)
+    )
+    neighbours = functional.kl_div(found, wanted, reduction="none", log_target=True).sum(-1)
+    return (hp.NEIGHBOUR_LOSS * neighbours + (outputs - own_targets).square().sum(-1)).mean()
 
 
 def _activations(trunk: TransformerTrunk, training_data: TrainingData, report: Report) -> list[States]:
@@ -81,7 +91,7 @@ def _activations(trunk: TransformerTrunk, training_data: TrainingData, report: R
     jitter = np.random.default_rng(training_data.seed).random(len(training_data.texts))
     order = np.argsort(jitter - np.bincount(judged, minlength=len(training_data.texts)))
     documents: list[list[Passage]] = []
-    budget = TOKEN_BUDGET[trunk.device.type]
+    budget = hp.TRAINED_TOKENS[trunk.device.type]
     for index in order.tolist():
         passages = trunk.backbone.read([training_data.excerpts[index]]).passages
         documents.append([replace(passage, document=index) for passage in passages])
@@ -95,7 +105,7 @@ def _activations(trunk: TransformerTrunk, training_data: TrainingData, report: R
         report(start / len(documents), "Reading the training documents")
         passages = [passage for found in documents[start : start + SLICE_DOCUMENTS] for passage in found]
         with trunk.accelerated():
-            states = trunk.backbone(passages, traced=DEPTH)
+            states = trunk.backbone(passages, traced=hp.TUNED_LAYERS)
         if states.calls:
             # Only the lowest tuned layer's input is needed; let go of the others.
             lowest = states.calls[0][0][0]
@@ -106,4 +116,11 @@ def _activations(trunk: TransformerTrunk, training_data: TrainingData, report: R
 
 
 def _moved(states: States, device: torch.device) -> States:
-    return States(**tree_map_only(Tensor, lambda tensor: tensor.to(device), vars(states)))
+    def move(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: move(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(move, value))
+        return value.to(device) if isinstance(value, Tensor) else value
+
+    return States(**move(vars(states)))

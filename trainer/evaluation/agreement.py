@@ -1,17 +1,29 @@
 """How often a model agrees with annotators."""
 
+from typing import TYPE_CHECKING, TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
 from trainer.evaluation.progress import Agreement
 from trainer.triplets import Answer, Triplets
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Array = TypeVar("Array", NDArray, "Tensor")
+
+
+def side_cosines(vectors: Array, documents: Array) -> Array:
+    """(n, 2) the anchor's cosines with left and right, for (n, 3) rows of unit `vectors` (N, width)."""
+    return (vectors[documents[:, :1]] * vectors[documents[:, 1:]]).sum(-1)
+
 
 def agrees(vectors: NDArray, triplets: Triplets) -> NDArray[np.bool_]:
-    """For each judgment that picked a side, whether unit `vectors` (N, width) put that side nearer."""
+    """For each judgment that picked a side, whether the vectors put that side nearer."""
     decisive = triplets[triplets.picked_a_side]
-    anchor, left, right = (vectors[column] for column in decisive.documents.T)
-    return ((anchor * (left - right)).sum(1) > 0) == (decisive.answers == Answer.LEFT)
+    left, right = side_cosines(vectors, decisive.documents).T
+    return (left > right) == (decisive.answers == Answer.LEFT)
 
 
 def model_agreement(vectors: NDArray, triplets: Triplets) -> Agreement:

@@ -1,8 +1,9 @@
-"""Retrieval AUC (Jain et al. 2018, §4.1.1), and its cross and decorrelated forms (§4.2.1)."""
+"""MAP, precision at 10, and the retrieval AUC of Jain et al. 2018 (§4.1.1), with its cross forms (§4.2.1)."""
 
 import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
@@ -12,6 +13,38 @@ from scipy.stats import rankdata
 from trainer.errors import InputError
 
 Classes = Sequence[Hashable | None]
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """AUC weighs all ranks alike. It hardly moves when the nearest neighbours get worse, and MAP does."""
+
+    map: float
+    precision_at_10: float
+    auc: float
+
+
+def class_retrieval(vectors: NDArray, classes: Classes) -> Retrieval:
+    """Each document with a class is a query among the others, and its hits are those of its class."""
+    labelled = [row for row, label in enumerate(classes) if label is not None]
+    names = np.array([str(classes[row]) for row in labelled])
+    hits = ranked_hits(vectors[labelled], names[:, None] == names)
+    return Retrieval(*precisions(hits), retrieval_auc(vectors, classes))
+
+
+def ranked_hits(vectors: NDArray, is_hit: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """(queries, N - 1) for each document that has a hit, whether each other one is a hit, nearest first."""
+    unit = _unit(vectors)
+    cosines = unit @ unit.T
+    np.fill_diagonal(cosines, -np.inf)
+    hits = np.take_along_axis(is_hit, np.argsort(-cosines, axis=1)[:, :-1], 1)
+    return hits[hits.any(1)]
+
+
+def precisions(hits: NDArray[np.bool_]) -> tuple[float, float]:
+    """Mean average precision and precision at 10, from `ranked_hits`."""
+    at_each_rank = hits.cumsum(1) / np.arange(1, hits.shape[1] + 1)
+    return float(((at_each_rank * hits).sum(1) / hits.sum(1)).mean()), float(hits[:, :10].mean())
 
 
 def check_classes(classes: Classes) -> None:
@@ -30,7 +63,7 @@ def retrieval_auc(vectors: NDArray, classes: Classes, asked: NDArray | None = No
     labelled = [row for row, label in enumerate(classes) if label is not None]
     codes = np.unique([str(classes[row]) for row in labelled], return_inverse=True)[1]
     sizes = np.bincount(codes)
-    unit = vectors[labelled] / np.linalg.norm(vectors[labelled], axis=1, keepdims=True).clip(1e-12)
+    unit = _unit(vectors[labelled])
     is_query = np.ones(len(labelled), bool) if asked is None else asked[labelled]
     means = []
     for code in np.flatnonzero(sizes > 1):
@@ -68,3 +101,7 @@ def decorrelated_cross_auc(
             if not math.isnan(own):
                 matrix[row][column] = across, own
     return matrix
+
+
+def _unit(vectors: NDArray) -> NDArray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)

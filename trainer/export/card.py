@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from trainer.encoders import AND
 from trainer.evaluation.progress import Agreement
 
 TEMPLATE = """\
@@ -88,9 +89,8 @@ class Card:
             else "not measured",
         }
         if self.backbone:
-            facts["backbone"] = _as_text(
-                Path(self.backbone).name if Path(self.backbone).is_absolute() else self.backbone
-            )
+            paths = map(Path, self.backbone.split(AND))
+            facts["backbone"] = _as_text(AND.join(p.name if p.is_absolute() else p.as_posix() for p in paths))
             facts["the backbone's licence"] = _as_text(self.licence) or "not stated on its card"
         return TEMPLATE.format(
             name=self.name,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import trainer.inference
+from trainer.encoders import AND
 from trainer.inference.head import Head
 from trainer.inference.joining import save_heads
 
@@ -17,7 +18,9 @@ def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, fo
     """`folder` must not exist yet. Several heads are joined. What they know of annotators is left out."""
     shutil.copytree(trunk_folder, folder / "trunk")
     heads = [head] if isinstance(head, Head) else head
-    save_heads([replace(h, components=[m for m in h.components if m.share], notes={}) for h in heads], folder)
+    save_heads(
+        [replace(h, components=[m for m in h.components if m.share], state=None) for h in heads], folder
+    )
     for source in Path(trainer.inference.__file__).parent.glob("[!_]*.py"):
         shutil.copyfile(source, folder / source.name)
     (folder / "modules.json").write_text(json.dumps(MODULES))
@@ -27,5 +30,7 @@ def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, fo
 
 
 def licence_of(trunk_folder: Path) -> str:
-    """That of a transformer trunk's backbone, read without loading it."""
-    return json.loads((trunk_folder / "transformer.json").read_text())["licence"]
+    """Those of a transformer trunk's backbones, read without loading them."""
+    first = json.loads((trunk_folder / "transformer.json").read_text())
+    licences = [about["licence"] for about in filter(None, [first, first.get("second")])]
+    return AND.join(licence or "not stated" for licence in licences) if any(licences) else ""

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainer.heads.problem import Problem
-from trainer.inference.head import INTERCEPT, Component
+from trainer.inference.components import INTERCEPT, Component
 
 
 @dataclass(frozen=True)

@@ -2,35 +2,54 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from trainer import hyperparameters as hp
+from trainer.evaluation.agreement import side_cosines
+from trainer.heads.blending import side_log_likelihood
+from trainer.heads.linear_algebra import principal_axes
 from trainer.heads.pool import Pool
 from trainer.heads.problem import Problem, minimise
-from trainer.inference.head import Component, Family, Head
+from trainer.inference.components import Component, Family
+from trainer.inference.head import Head
 from trainer.triplets import Triplets
-
-TARGET_WIDTH = 32
-DOUBT = 0.1
-"""The head has been fitted to these documents, so it is this much less sure of them than it says."""
 
 
 def pseudo_labels(head: Head, pool: Pool, triplets: Triplets) -> Tensor:
     """(N, TARGET_WIDTH), centred, of unit mean length. Unjudged documents stay where the head puts them."""
-    problem = Problem(triplets, head.notes["habits"])
-    parts = []
-    for component in (component for component in head.components if component.share):
-        positions = component.positions(pool.views[component.view])
-        activations, judged = component.activate(positions), problem.documents
-        if component.family == Family.SPACE:
-            activations[judged] = component.activate(_move(component, positions[judged], problem))
-        else:
-            activations[judged] = _propagate(
-                component, activations[judged].lerp(activations.mean(0), DOUBT), problem
-            )
-        parts.append(component.embed(activations))
-    vectors = torch.cat([*parts, torch.zeros(len(pool), TARGET_WIDTH)], 1)
+    problem = Problem(triplets, head.state.noise if head.state else {})
+    parts = [_component_labels(component, pool, problem) for component in head.components if component.share]
+    others = torch.cat([head.lengths[name] * part for name, part in head.parts(pool.views).items()], 1)
+    vectors = torch.cat([*parts, _nudged(others, problem, triplets)], 1)
     vectors -= vectors.mean(0)
-    targets = vectors @ torch.linalg.svd(vectors.T @ vectors).U[:, :TARGET_WIDTH]
+    targets = vectors @ principal_axes(vectors, hp.TARGET_WIDTH)[0]
     return targets / targets.square().sum(1).mean().sqrt().clamp_min(1e-6)
+
+
+def _component_labels(component: Component, pool: Pool, problem: Problem) -> Tensor:
+    positions = component.positions(pool.views[component.view])
+    activations, judged = component.activate(positions), problem.documents
+    if component.family == Family.SPACE:
+        activations[judged] = component.activate(_move(component, positions[judged], problem))
+    else:
+        prior = activations[judged].lerp(activations.mean(0), hp.DOUBT)
+        activations[judged] = _propagate(component, prior, problem)
+    return component.embed(activations)
+
+
+def _nudged(vectors: Tensor, problem: Problem, triplets: Triplets) -> Tensor:
+    """Judged documents move towards those that people found alike, and away from the others."""
+    start = functional.normalize(vectors[problem.documents])
+    threshold, slope = side_cosines(start, problem.slots).mean(), hp.SLOPES["graded"]
+
+    def loss(moved: Tensor) -> Tensor:
+        log_odds = slope * (side_cosines(functional.normalize(moved), problem.slots) - threshold)
+        return slope * (moved - start).square().sum() - side_log_likelihood(log_odds, triplets)
+
+    moved = functional.normalize(minimise(loss, [start], 10)[0])
+    return vectors.index_copy(
+        0, problem.documents, moved * vectors[problem.documents].norm(dim=1, keepdim=True)
+    )
 
 
 def _move(component: Component, start: Tensor, problem: Problem) -> Tensor:

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -46,6 +47,16 @@ class Backbone(nn.Module):
         probe = self.tokenizer.encode(f"{prompt}a", add_special_tokens=self.network is not None)
         position = max(index for index, special in enumerate(probe.special_tokens_mask) if not special)
         self.prefix, self.suffix = probe.ids[:position], probe.ids[position + 1 :]
+
+    def save(self, folder: Path) -> dict[str, str]:
+        """Returns what `load` needs besides the folder."""
+        self.model.save(str(folder), create_model_card=False)
+        return {"prompt": self.prompt, "licence": self.licence}
+
+    @classmethod
+    def load(cls, folder: Path, about: dict[str, str]) -> Self:
+        model = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+        return cls(model, about["prompt"], about["licence"])
 
     @property
     def network(self) -> nn.Module | None:

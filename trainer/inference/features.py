@@ -12,7 +12,7 @@ class Features:
     """Features of N documents with S sentences in all. A trunk without sentences has S = 0."""
 
     blocks: dict[str, Tensor]
-    """(N, width) each: "whole", maybe "lexical", and `learned(aspect)` for each aspect it trained on."""
+    """(N, width) each: "whole", maybe "second" and "lexical", and `learned(aspect)` if it trained on it."""
     sentences: Tensor
     """(S, width) vectors, document after document."""
     spans: Tensor

@@ -1,10 +1,7 @@
-"""A head: a trunk's features to one aspect's vectors, as a weighted mixture of small models."""
+"""A head: a trunk's features to one aspect's vectors, whose cosine is a weighted blend of several parts'."""
 
 import json
-import math
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from itertools import groupby
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
@@ -13,78 +10,30 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
+from .components import Component, Family, embed_components
 from .features import Features
 from .projection import Projection
 
-LEVELS = torch.linspace(-1, 1, 5)
-INTERCEPT = 0.3
-BASE_VIEW_WEIGHT = 0.3
-"""The length of the base view in a vector, which orders the documents that the components find alike."""
+ATTENTION_SHARPNESS = 20.0
+FORMAT_1_VIEW_LENGTH = 0.3
 
 
-class Family(StrEnum):
-    """What a component takes the aspect to be."""
-
-    CLASSES = "classes"
-    SCALE = "scale"
-    """Of ordered levels."""
-    SPACE = "space"
+def attention(local_view: Tensor, prototypes: Tensor) -> Tensor:
+    """(N, K) how far each document belongs to each prototype. The floor keeps slow denormal numbers out."""
+    logits = ATTENTION_SHARPNESS * local_view @ prototypes.T
+    return (logits - logits.amax(1, keepdim=True)).clamp_min(-30).softmax(1)
 
 
 @dataclass(frozen=True)
-class Component:
-    """One guess at what the aspect is like: a linear model on one view."""
+class FitState:
+    """What the next fit and the selector start from. It plays no part in the vectors, nor in exports."""
 
-    family: Family
-    view: str
-    weights: Tensor
-    """(view width + 1, rank); the last row is the intercept."""
-    shape: Tensor
-    """(len(LEVELS),) a scale's log prior over levels; a space's tie band comes first."""
-    share: float = 0.0
-
-    def positions(self, view: Tensor) -> Tensor:
-        """(N, rank), laid out so that every later step runs along the documents."""
-        return torch.addmm(INTERCEPT * self.weights[-1:].T, self.weights[:-1].T.contiguous(), view.T).T
-
-    def activate(self, positions: Tensor) -> Tensor:
-        """Positions (..., rank) as probabilities of the classes or levels, or as points on a sphere."""
-        if self.family == Family.SPACE:
-            return functional.normalize(functional.pad(positions, (0, 1), value=1.0), dim=-1)
-        logits = positions * LEVELS + self.shape if self.family == Family.SCALE else positions
-        # A softmax over a short last axis is not vectorised.
-        return logits.movedim(-1, 0).softmax(0).movedim(0, -1)
-
-    def embed(self, activations: Tensor) -> Tensor:
-        """Activations as vectors whose dot product is their expected likeness, times the share."""
-        if self.family == Family.SCALE:
-            below = activations.cumsum(-1)[..., :-1]
-            activations = torch.cat([below, 1 - below], -1) / math.sqrt(len(LEVELS) - 1)
-        return activations * math.sqrt(self.share)
-
-
-def cosines_with(components: Tensor, base_view: Tensor, direction: Tensor) -> Tensor:
-    """(N,) `Head.embed(views) @ direction` from `embed_components` and the base view, kept apart."""
-    own, base = direction.split([components.shape[1], base_view.shape[1]])
-    lengths = (components.square().sum(1) + BASE_VIEW_WEIGHT**2).sqrt()
-    return (components @ own + base_view @ (BASE_VIEW_WEIGHT * base)) / lengths
-
-
-def embed_components(components: list[Component], views: dict[str, Tensor]) -> Tensor:
-    """(N, width) the vectors of the components that have a share, side by side."""
-    parts = [next(iter(views.values())).T[:0]]
-    # Neighbours on one view share a product, which takes little longer than one component's.
-    for view, group in groupby(
-        (component for component in components if component.share), lambda component: component.view
-    ):
-        own = list(group)
-        stacked = replace(own[0], weights=torch.cat([component.weights for component in own], 1))
-        positions = stacked.positions(views[view]).split([component.weights.shape[1] for component in own], 1)
-        parts += [
-            component.embed(component.activate(rows)).T
-            for component, rows in zip(own, positions, strict=True)
-        ]
-    return torch.cat(parts).T
+    searched_at: int
+    """The number of judgments when the blend was last fitted."""
+    weights: dict[str, float]
+    regimes: dict[str, float]
+    noise: dict[str, list[float]]
+    """The parameters of each annotator's noise, by id."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,34 +41,50 @@ class Head:
     projection: Projection
     components: list[Component]
     """Those with no share are kept only to start the next fit from."""
-    base_view: str
-    notes: dict = field(default_factory=dict)
-    """What fitting wants to remember. It plays no part in the vectors, and is left out of exports."""
+    lengths: dict[str, float]
+    """Of each view and each table's part of the vector."""
+    prototypes: Tensor | None = None
+    """(K, width of the local view) centres of small clusters."""
+    tables: dict[str, Tensor] = field(default_factory=dict)
+    """(K, width) each: a vector for each prototype, which documents get by their `attention`."""
+    output: Tensor | None = None
+    """(the parts' total width, width). Format 1 has none."""
+    state: FitState | None = None
+
+    def parts(self, views: dict[str, Tensor]) -> dict[str, Tensor]:
+        """(N, width) unit vectors for each of `lengths`."""
+        found = dict(views)
+        if self.prototypes is not None:
+            weights = attention(views["local"], self.prototypes)
+            found |= {name: functional.normalize(weights @ table) for name, table in self.tables.items()}
+        return {name: found[name] for name in self.lengths}
 
     def embed(self, views: dict[str, Tensor]) -> Tensor:
         """(N, width) unit vectors from the projection's views."""
-        base = BASE_VIEW_WEIGHT * views[self.base_view]
-        return functional.normalize(torch.cat([embed_components(self.components, views), base], 1))
+        parts = (self.lengths[name] * part for name, part in self.parts(views).items())
+        joined = torch.cat([embed_components(self.components, views), *parts], 1)
+        return functional.normalize(joined if self.output is None else joined @ self.output)
 
     def __call__(self, features: Features) -> Tensor:
         return self.embed(self.projection(features))
 
     def save(self, path: Path) -> None:
-        tensors = {"gate": self.projection.gate}
+        tensors = {"gate": self.projection.gate, "prototypes": self.prototypes, "output": self.output}
         tensors |= {f"centre/{name}": centre for name, centre in self.projection.centres.items()}
         tensors |= {f"projection/{view}": matrix for view, matrix in self.projection.matrices.items()}
+        tensors |= {f"table/{name}": table for name, table in self.tables.items()}
         for index, component in enumerate(self.components):
             tensors |= {f"weights/{index}": component.weights, f"shape/{index}": component.shape}
         components = [(component.family, component.view, component.share) for component in self.components]
-        config = {"members": components, "plain_view": self.base_view, "notes": self.notes}
-        copies = {key: tensor.clone(memory_format=torch.contiguous_format) for key, tensor in tensors.items()}
-        save_file(copies, path, {"head": json.dumps(config)})
+        config = {"members": components, "lengths": self.lengths, "state": self.state and asdict(self.state)}
+        stored = {key: _compact(tensor) for key, tensor in tensors.items() if tensor is not None}
+        save_file(stored, path, {"head": json.dumps(config)})
 
     @classmethod
     def load(cls, path: Path) -> "Head":
         with safe_open(path, "pt") as file:
             config = json.loads(file.metadata()["head"])
-            tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
+            tensors = {key: file.get_tensor(key).float().clone() for key in file.keys()}  # noqa: SIM118
 
         def under(prefix: str) -> dict[str, Tensor]:
             return {
@@ -130,5 +95,18 @@ class Head:
             Component(Family(family), view, tensors[f"weights/{index}"], tensors[f"shape/{index}"], share)
             for index, (family, view, share) in enumerate(config["members"])
         ]
-        projection = Projection(tensors["gate"], under("centre/"), under("projection/"))
-        return cls(projection, components, config["plain_view"], config["notes"])
+        return cls(
+            Projection(tensors["gate"], under("centre/"), under("projection/")),
+            components,
+            config.get("lengths") or {config["plain_view"]: FORMAT_1_VIEW_LENGTH},
+            tensors.get("prototypes"),
+            under("table/"),
+            tensors.get("output"),
+            FitState(**config["state"]) if config.get("state") else None,
+        )
+
+
+def _compact(tensor: Tensor) -> Tensor:
+    """In float16 where that loses nothing, as a head is written after every answer."""
+    half = tensor.half()
+    return (half if half.float().equal(tensor) else tensor).clone(memory_format=torch.contiguous_format)

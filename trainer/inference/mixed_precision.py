@@ -10,12 +10,20 @@ from .features import Features, learned
 from .head import Head
 from .trunk import Trunk
 
+ENCODED_TOGETHER = 512
 PROBES, NUDGE, MOST_TURN = 6, 0.01, 0.0007
 
 
 def encode_texts(trunk: Trunk, heads: Sequence[Head], texts: Sequence[str]) -> list[Tensor]:
-    """(len(texts), width) for each head."""
-    return stable_vectors(heads, trunk.features(texts), lambda row: trunk.exact_features([texts[row]]))
+    """(len(texts), width) for each head. A text that comes twice is read once."""
+    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    distinct, order = list(rows) or [""], torch.tensor([rows[text] for text in texts], dtype=torch.long)
+
+    def encode(part: list[str]) -> list[Tensor]:
+        return stable_vectors(heads, trunk.features(part), lambda row: trunk.exact_features([part[row]]))
+
+    parts = [encode(distinct[at : at + ENCODED_TOGETHER]) for at in range(0, len(distinct), ENCODED_TOGETHER)]
+    return [torch.cat(vectors)[order] for vectors in zip(*parts, strict=True)]
 
 
 def stable_vectors(

@@ -1,4 +1,4 @@
-"""The default trunk: a backbone's sentence vectors, LSA over its tokens, and maybe a deep branch."""
+"""The default trunk: sentence vectors and LSA from a backbone, and maybe a second one and a deep branch."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from scipy import sparse
-from sentence_transformers import SentenceTransformer
 from torch import Tensor
 from torch.nn import functional
 
@@ -26,10 +25,13 @@ BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
 class TransformerTrunk(Trunk):
     name = "transformer"
 
-    def __init__(self, backbone: Backbone, terms: Tensor, lsa: Tensor, branch: Branch | None = None) -> None:
+    def __init__(
+        self, backbone: Backbone, terms: Tensor, lsa: Tensor, second: Backbone | None = None
+    ) -> None:
         """`terms` (V,) are token ids, and `lsa` (V, k) their IDF-weighted LSA vectors."""
         super().__init__()
-        self.backbone, self.terms, self.lsa, self.branch = backbone, terms, lsa, branch
+        self.backbone, self.terms, self.lsa, self.second = backbone, terms, lsa, second
+        self.branch: Branch | None = None
 
     def features(self, texts: Sequence[str]) -> Features:
         """A passage is padded by its own length alone, so that even bfloat16 rounds alike in any batch.
@@ -42,33 +44,46 @@ class TransformerTrunk(Trunk):
     @torch.no_grad()
     def exact_features(self, texts: Sequence[str]) -> Features:
         reading = self.backbone.read(texts)
-        lengths, count = list(map(self.backbone.width, reading.passages)), len(reading.counts)
+        sentences, blocks = self._run(self.backbone, reading, self.branch)
+        frequencies = term_frequencies(reading, self.backbone.tokenizer.get_vocab_size())
+        lexical = torch.from_numpy(frequencies[:, self.terms.numpy()] @ self.lsa.numpy())
+        blocks["lexical"] = functional.normalize(lexical)
+        if self.second:
+            blocks["second"] = self._run(self.second, self.second.read(texts), None)[1]["whole"]
+        return Features(blocks, sentences, torch.tensor(reading.spans), torch.tensor(reading.counts))
+
+    def _run(
+        self, backbone: Backbone, reading: Reading, branch: Branch | None
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """The sentences' vectors, and the blocks of the whole texts and of the branch."""
+        lengths, count = list(map(backbone.width, reading.passages)), len(reading.counts)
         sums = torch.empty(0)
         gated, owners = [], []
         for batch in equal_length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
-            traced = len(self.branch.layers) if self.branch else 0
-            states = self.backbone([reading.passages[index] for index in batch], traced)
+            states = backbone(
+                [reading.passages[index] for index in batch], len(branch.layers) if branch else 0
+            )
             if not len(sums):
                 sums = states.tokens.new_zeros(len(reading.spans) + 1, states.tokens.shape[-1])
             sums.index_add_(0, states.sentences.flatten() + 1, states.tokens.flatten(0, 1))
-            if self.branch:
-                gated.append(self.branch(states))
+            if branch:
+                gated.append(branch(states))
                 owners.append(states.documents)
 
-        counts, sums = torch.tensor(reading.counts), sums[1:].cpu()
-        whole = sums.new_zeros(count, sums.shape[1]).index_add(0, torch.repeat_interleave(counts), sums)
-        frequencies = term_frequencies(reading, self.backbone.tokenizer.get_vocab_size())
-        lexical = torch.from_numpy(frequencies[:, self.terms.numpy()] @ self.lsa.numpy())
-        blocks = {"whole": functional.normalize(whole), "lexical": functional.normalize(lexical)}
-        if self.branch:
-            outputs = self.branch.pool(torch.cat(gated), torch.cat(owners), count).cpu()
-            blocks |= dict(zip(map(learned, self.branch.aspects), outputs.unbind(1), strict=True))
-        return Features(blocks, functional.normalize(sums), torch.tensor(reading.spans), counts)
+        documents, sums = torch.repeat_interleave(torch.tensor(reading.counts)), sums[1:].cpu()
+        blocks = {
+            "whole": functional.normalize(sums.new_zeros(count, sums.shape[1]).index_add(0, documents, sums))
+        }
+        if branch:
+            outputs = branch.pool(torch.cat(gated), torch.cat(owners), count).cpu()
+            blocks |= dict(zip(map(learned, branch.aspects), outputs.unbind(1), strict=True))
+        return functional.normalize(sums), blocks
 
     def write(self, folder: Path) -> None:
-        self.backbone.model.save(str(folder / "backbone"), create_model_card=False)
         save_file({"terms": self.terms, "lsa": self.lsa.contiguous()}, folder / "lexical.safetensors")
-        config: dict = {"prompt": self.backbone.prompt, "licence": self.backbone.licence}
+        config: dict = self.backbone.save(folder / "backbone")
+        if self.second:
+            config["second"] = self.second.save(folder / "second_backbone")
         if self.branch:
             save_file(self.branch.state_dict(), folder / "branch.safetensors")
             config |= {"depth": len(self.branch.layers), "aspects": self.branch.aspects}
@@ -77,9 +92,9 @@ class TransformerTrunk(Trunk):
     @classmethod
     def read(cls, folder: Path) -> Self:
         config = json.loads((folder / "transformer.json").read_text())
-        model = SentenceTransformer(str(folder / "backbone"), device="cpu", local_files_only=True)
-        backbone = Backbone(model, config["prompt"], config["licence"])
-        trunk = cls(backbone, **load_file(folder / "lexical.safetensors"))  # type: ignore[arg-type]
+        second = Backbone.load(folder / "second_backbone", config["second"]) if "second" in config else None
+        lexical = load_file(folder / "lexical.safetensors")
+        trunk = cls(Backbone.load(folder / "backbone", config), lexical["terms"], lexical["lsa"], second)
         if "depth" in config:
             weights = load_file(folder / "branch.safetensors")
             width, _, outputs = weights["output"].shape

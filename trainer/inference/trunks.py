@@ -10,7 +10,7 @@ from .trunk import Trunk
 
 KINDS: list[type[Trunk]] = [TransformerTrunk, GatedCnn, Ordered, OrderedOrthogonal]
 TRUNKS = {kind.name: kind for kind in KINDS}
-FORMAT = 1
+FORMAT = 2
 
 
 def save_trunk(trunk: Trunk, folder: Path) -> None:

@@ -3,9 +3,7 @@
 from trainer.errors import InputError
 
 SELECTORS = ("d-optimal", "information", "margin", "random")
-"""The first is the default. All but "random" name a function in `criteria.py`."""
-FEWEST_TO_CHOOSE = 8
-"""Before this many judgments a head knows too little to choose by."""
+"""The first is the default. All but "random" name a function in `criteria.py`, for coarse aspects."""
 
 
 def check_selector(name: str) -> str:

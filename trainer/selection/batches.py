@@ -63,6 +63,11 @@ def random_ranking(documents: Sequence[int], count: int, rng: np.random.Generato
     return ranking
 
 
+def shuffled(documents: Documents, rng: np.random.Generator) -> Documents:
+    """With the sides in random order, so that neither gives away what the model expects."""
+    return (documents[0], *rng.permutation(documents[1:]).tolist())
+
+
 def _first_then(first: Sequence[int], ranking: Ranking, anchor: int) -> Iterator[Sequence[int]]:
     """Lazy, as most screens need only the first."""
     yield first

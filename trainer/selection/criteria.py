@@ -23,7 +23,7 @@ def d_optimal(samples: PosteriorSamples, questions: Tensor) -> Tensor:
     """
     roots = 2 * samples.answers(questions).sqrt()
     deviations = roots - roots.mean(1, keepdim=True)
-    return torch.logdet(torch.eye(3) + deviations.mT @ deviations / roots.shape[1])
+    return torch.logdet(torch.eye(4) + deviations.mT @ deviations / roots.shape[1])
 
 
 def margin(samples: PosteriorSamples, questions: Tensor) -> Tensor:

@@ -1,21 +1,17 @@
 """Draws from a head's posterior, by which a question's worth is judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from trainer.heads.component_specs import component_specs
+from trainer import hyperparameters as hp
+from trainer.heads.components import penalty_of
+from trainer.heads.learner import Learner
 from trainer.heads.likelihood import usual_answers
-from trainer.heads.pool import Pool
 from trainer.heads.posterior import Posterior
 from trainer.heads.problem import Problem
-from trainer.inference.head import Component, Head
-from trainer.triplets import Triplets
-
-DRAWS = 48
-SPREAD = 0.4
-"""Draws stay this much nearer to the fit than Laplace has it, whose tails favour outlying documents."""
+from trainer.inference.components import Component
 
 
 @dataclass(frozen=True)
@@ -28,29 +24,23 @@ class PosteriorSamples:
     """(M, width) the head's own vectors."""
 
     @classmethod
-    def of(
-        cls, head: Head, pool: Pool, triplets: Triplets, shortlist: Tensor, seed: int
-    ) -> "PosteriorSamples":
-        problem, generator = Problem(triplets, head.notes["habits"]), torch.Generator().manual_seed(seed)
-        views = {name: view[shortlist] for name, view in pool.views.items()}
+    def of(cls, learner: Learner, shortlist: Tensor, seed: int) -> "PosteriorSamples":
+        head, pool, generator = learner.head, learner.pool, torch.Generator().manual_seed(seed)
+        problem, views = (
+            Problem(learner.triplets, head.state.noise if head.state else {}),
+            pool.take(shortlist),
+        )
         draws, total = [], sum(component.share for component in head.components)
-        for spec, component in zip(component_specs(pool, len(triplets)), head.components, strict=True):
-            if count := round(DRAWS * component.share / total):
-                posterior = Posterior.of(component, pool.views[component.view], problem, spec.penalty)
-                weights = component.weights + SPREAD * posterior.deviations(count, generator)
-                drawn = Component(
-                    component.family, component.view, weights.permute(1, 0, 2).flatten(1), component.shape
-                )
-                draws.append(
-                    (
-                        component,
-                        component.activate(drawn.positions(views[component.view]).unflatten(1, (count, -1))),
-                    )
-                )
+        for component in head.components:
+            if count := round(hp.DRAWS * component.share / total):
+                penalty = penalty_of(component, len(problem))
+                posterior = Posterior.of(component, pool.views[component.view], problem, penalty)
+                weights = component.weights + hp.DRAW_SPREAD * posterior.deviations(count, generator)
+                drawn = replace(component, weights=weights.permute(1, 0, 2).flatten(1))
+                positions = drawn.positions(views[component.view]).unflatten(1, (count, -1))
+                draws.append((component, component.activate(positions)))
         return cls(draws, head.embed(views))
 
     def answers(self, questions: Tensor) -> Tensor:
-        """(C, 3) shortlist indices to (C, draws, 3) probabilities of left, right and tie."""
-        return torch.cat(
-            [usual_answers(m, activations[questions].transpose(1, 2)) for m, activations in self.draws], 1
-        )
+        """(C, 3) shortlist indices to (C, draws, 4) probabilities of the answers."""
+        return torch.cat([usual_answers(c, drawn[questions].transpose(1, 2)) for c, drawn in self.draws], 1)

@@ -1,79 +1,94 @@
-"""Searching a shortlist of documents for the questions that are worth most."""
+"""The next questions: from each way of choosing, as often as the answers so far call for it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from trainer.heads.pool import Pool
-from trainer.inference.head import Head
-from trainer.selection.batches import Ranking
-from trainer.selection.criteria import CRITERIA
-from trainer.selection.posterior_samples import PosteriorSamples
-from trainer.triplets import Triplets
+from trainer import hyperparameters as hp
+from trainer.heads.blending import Regime
+from trainer.heads.learner import Learner
+from trainer.selection.batches import Documents, Ranking
+from trainer.selection.design import design_ranking
+from trainer.selection.groups import group_ranking
+from trainer.selection.neighbours import neighbour_ranking
 
-SHORTLIST = 500
-CANDIDATES = 600
-REUSE = 0.8
-"""A question's worth shrinks by this for each time that one of its documents has been judged. Part of what
-makes a document hard is its own, and does not carry over to others."""
+Rows = NDArray[np.int64]
+
+
+class Source(NamedTuple):
+    ranking: Ranking
+    share: float
+    is_targeted: bool = False
 
 
 @dataclass(frozen=True)
-class Learner:
-    """One aspect, as the selector sees it."""
+class MixedRanking:
+    """A `Ranking` of ids, from rankings of rows that are interleaved at random by their shares."""
 
-    head: Head
-    pool: Pool
-    triplets: Triplets
+    sources: Sequence[Source]
+    ids: Rows
+    rng: np.random.Generator
+    targeted: set[Documents] = field(default_factory=set)
+    """Those of its questions so far that the ledger must mark as `Triplets.targeted`."""
+
+    def __call__(self, anchor: int | None) -> Iterator[Documents]:
+        row = None if anchor is None else int(np.flatnonzero(self.ids == anchor)[0])
+        left = [(iter(source.ranking(row)), source) for source in self.sources]
+        while left:
+            shares = np.array([source.share for _, source in left])
+            questions, source = left[drawn := self.rng.choice(len(left), p=shares / shares.sum())]
+            if not (rows := next(questions, None)):
+                del left[drawn]
+                continue
+            question = tuple(self.ids[list(rows)].tolist())
+            if source.is_targeted:
+                self.targeted.add(question)
+            yield question
+
+
+def question_shares(learner: Learner) -> tuple[float, float, float]:
+    """Of questions for the components, for the groups, and among near neighbours."""
+    state, chosen = learner.head.state, 1 - hp.NEIGHBOUR_SHARE
+    if not state:
+        return 0, 0, 1
+    chance = 1 - state.regimes[Regime.GROUPED] - state.regimes[Regime.GRADED]
+    chance = max(0, chance) if state.searched_at >= hp.FEWEST_TO_CHOOSE else 0
+    tempered, rest = chance**hp.COARSE_ON_TRIAL, max(0, 1 - chance) ** hp.COARSE_ON_TRIAL
+    coarse = chosen * max(chance, tempered / (tempered + rest))
+    # While an aspect looks graded, the groups get some questions with which to prove otherwise.
+    on_trial = max(hp.GROUPS_ON_TRIAL, learner.pool.clustered**2)
+    grouped, graded = state.regimes[Regime.GROUPED], state.regimes[Regime.GRADED]
+    grouped = (chosen - coarse) * (grouped + graded * on_trial) / (grouped + graded + 1e-9)
+    return coarse, grouped, 1 - coarse - grouped
 
 
 def chosen_ranking(
     learners: Sequence[Learner],
-    ids: NDArray[np.int64],
-    open_rows: NDArray[np.int64],
+    ids: Rows,
+    open_rows: Rows,
     selector: str,
     rng: np.random.Generator,
     anchor_row: int | None = None,
-) -> Ranking:
-    """Rank by the summed worth to all `learners`. `ids` names the pool's rows; `open_rows` may be asked."""
-    shortlist = rng.permutation(open_rows)[:SHORTLIST]
-    if anchor_row is not None and anchor_row not in shortlist:
-        shortlist = np.append(shortlist, anchor_row)
-    seed, names = int(rng.integers(1 << 30)), ids[shortlist]
-    samples = [
-        PosteriorSamples.of(it.head, it.pool, it.triplets, torch.from_numpy(shortlist), seed)
-        for it in learners
-    ]
-    uses = [np.bincount(it.triplets.documents.ravel(), minlength=len(ids))[shortlist] for it in learners]
-
-    def worth(questions: NDArray[np.int64]) -> NDArray:
-        scores = [CRITERIA[selector](drawn, torch.from_numpy(questions)).numpy() for drawn in samples]
-        return np.sum(
-            [score * REUSE ** used[questions].sum(1) for score, used in zip(scores, uses, strict=True)], 0
-        )
-
-    def ranking(anchor: int | None) -> list[list[int]]:
-        questions = rng.integers(len(shortlist), size=(CANDIDATES if anchor is None else CANDIDATES // 2, 3))
-        if anchor is not None:
-            questions[:, 0] = np.flatnonzero(names == anchor)[0]
-        _draw_neighbours(questions, samples[rng.integers(len(samples))].vectors, rng)
-        scores = worth(questions)
-        # Try the best ones again with one document swapped.
-        variants = questions[np.argsort(-scores)[: len(questions) // 12]].repeat(10, 0)
-        slots = rng.integers(0 if anchor is None else 1, 3, len(variants))
-        variants[np.arange(len(variants)), slots] = rng.integers(len(shortlist), size=len(variants))
-        order = np.argsort(-np.concatenate([scores, worth(variants)]))
-        return names[np.concatenate([questions, variants])[order]].tolist()
-
-    return ranking
+) -> MixedRanking:
+    """For screens that ask all `learners`. `ids` names the pool's rows, and `open_rows` may be asked."""
+    shares = [[share if share > 0.01 else 0 for share in question_shares(learner)] for learner in learners]
+    sources: list[Source] = []
+    if coarse := [learner for learner, share in zip(learners, shares, strict=True) if share[0]]:
+        ranking = design_ranking(coarse, open_rows, selector, rng, anchor_row)
+        sources.append(Source(ranking, sum(share[0] for share in shares)))
+    for learner, (_, grouped, near) in zip(learners, shares, strict=True):
+        if grouped:
+            sources.append(Source(group_ranking(learner, open_rows, rng), grouped, is_targeted=True))
+        sources.append(Source(neighbour_ranking(learner, open_rows, open_rows, rng), near))
+    return MixedRanking(sources, ids, rng)
 
 
-def _draw_neighbours(questions: NDArray[np.int64], vectors: torch.Tensor, rng: np.random.Generator) -> None:
-    """With many classes most random questions are ties, so put some sides near their anchor."""
-    reach = max(1, len(vectors) // 6)
-    near = (vectors[questions[:, 0]] @ vectors.T).topk(reach).indices.numpy()
-    for side, count in [(1, len(questions) * 2 // 3), (2, len(questions) // 4)]:
-        questions[:count, side] = near[np.arange(count), rng.integers(reach, size=count)]
+def check_ranking(
+    learners: Sequence[Learner], ids: Rows, anchors: Rows, sides: Rows, rng: np.random.Generator
+) -> MixedRanking:
+    """Searches from `anchors` that nothing learns from. Among near neighbours, few answers are neither."""
+    sources = [Source(neighbour_ranking(it, anchors, sides, rng, far_share=0), 1) for it in learners]
+    return MixedRanking(sources, ids, rng)

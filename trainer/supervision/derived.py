@@ -5,6 +5,7 @@ Both yield (anchor, nearer, farther) without repeats, in an order such that any 
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from random import Random
 from typing import TypeVar
 
@@ -18,13 +19,15 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 def label_triplets(classes: Sequence[str | None], seed: int) -> Iterator[tuple[int, int, int]]:
-    """The nearer document is of the anchor's class and the farther is not. Classes anchor equally often."""
+    """The nearer document is of the anchor's class and the farther is not."""
     rng, members = (
         Random(seed),
         _grouped((row, label) for row, label in enumerate(classes) if label is not None),
     )
     if len(members) < 2 or max(map(len, members)) < 2:
         raise InputError("Triplets need two classes, and two documents in one of them.")
+    if len(members) > 2 * BLOCK_PAIRS:
+        return _without_repeats(lambda: _ring_triplets(members, rng))
     shuffled = (rng.sample(rows, len(rows)) for rows in members)
     pairs = [rows[start : start + 2] for rows in shuffled for start in range(0, len(rows), 2)]
     # Dealing the pairs out gives each block the corpus's mix of classes.
@@ -40,6 +43,20 @@ def label_triplets(classes: Sequence[str | None], seed: int) -> Iterator[tuple[i
         return anchor, nearer, rng.choice([row for rows in block if rows is not own for row in rows])
 
     return _without_repeats(lambda: map(draw, rng.sample(blocks, len(blocks))))
+
+
+def _ring_triplets(members: list[list[int]], rng: Random) -> list[tuple[int, int, int]]:
+    """Each document with the next in a ring through its class, so that one round ties each class together.
+
+    Among many classes a block has only one pair of each, and would never tell that two pairs are alike.
+    """
+    triplets = []
+    for own, rows in enumerate(members):
+        ring = rng.sample(rows, len(rows))
+        for anchor, nearer in pairwise([*ring, ring[0]] if len(ring) > 1 else []):
+            other = members[(own + rng.randrange(1, len(members))) % len(members)]
+            triplets.append((anchor, nearer, rng.choice(other)))
+    return rng.sample(triplets, len(triplets))
 
 
 def summary_triplets(

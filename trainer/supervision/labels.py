@@ -4,7 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from numpy.typing import NDArray
+
 from trainer.errors import InputError
+from trainer.evaluation.retrieval import Retrieval, class_retrieval
 from trainer.triplets import Answer
 
 NO_LABEL = ("", "no majority")
@@ -35,6 +38,10 @@ class Labels:
         """For retrieval AUC. Ratings are below 3 or above it."""
         return [_side(value) if isinstance(value, float) else value for value in self.values]
 
+    def retrieval(self, vectors: NDArray) -> Retrieval:
+        """Among the last documents, whose `vectors` these are."""
+        return class_retrieval(vectors, self.classes[-len(vectors) :])
+
     def distance(self, first: int, second: int) -> float | None:
         one, other = self.values[first], self.values[second]
         if one is None or other is None:
@@ -44,12 +51,13 @@ class Labels:
         )
 
     def answer(self, anchor: int, left: int, right: int) -> Answer:
-        """A tie where the two distances differ by less than 1."""
+        """Where the distances differ by under 1 it is both, if each is in the class or within one point."""
         to_left, to_right = self.distance(anchor, left), self.distance(anchor, right)
         if to_left is None or to_right is None:
             return Answer.SKIP
         if abs(to_left - to_right) < 1:
-            return Answer.TIE
+            furthest_alike = 1 if isinstance(self.values[anchor], float) else 0
+            return Answer.BOTH if max(to_left, to_right) <= furthest_alike else Answer.NEITHER
         return Answer.LEFT if to_left < to_right else Answer.RIGHT
 
 

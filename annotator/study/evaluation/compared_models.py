@@ -48,10 +48,9 @@ def live_model(
         )
         return {aspect.name: head.embed(pools[aspect].views).numpy() for aspect, head in fitted.items()}
 
-    # A deep trunk has seen every judgment, so no fold is new to it.
-    return ComparedModel(
-        f"version {version.number}", vectors, "fixed" if version.trunk.judgments else "repeatable"
-    )
+    # A deep trunk has seen every judgment, so no fold is new to it. A head of format 1 cannot be refitted.
+    is_fixed = version.trunk.judgments or not all(head.state for head in heads.values())
+    return ComparedModel(f"version {version.number}", vectors, "fixed" if is_fixed else "repeatable")
 
 
 def untrained_backbone(workspace: Workspace, study: Study, evaluation_set: EvaluationSet) -> ComparedModel:

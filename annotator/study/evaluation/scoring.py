@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from numpy.typing import NDArray
 
@@ -15,7 +15,7 @@ from annotator.study.records.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
-from trainer.evaluation.retrieval import cross_auc, decorrelated_cross_auc
+from trainer.evaluation.retrieval import class_retrieval, cross_auc, decorrelated_cross_auc
 from trainer.inference.joining import JOINED
 from trainer.reporting import Report, silent
 
@@ -27,7 +27,7 @@ class Score:
     aspect: str
     model: str
     checks: Agreement
-    """On checks, which no model chose or learned from. This is the unbiased figure."""
+    """On checks, which no model learned from."""
     cross_validated: Agreement | None
     """On people's other judgments, each predicted without it. Chosen questions are harder than checks."""
     documents: int = 0
@@ -36,6 +36,9 @@ class Score:
     """By the aspect whose labels are retrieved: a row of the cross-AUC matrix."""
     decorrelated: dict[str, tuple[float, float]] = field(default_factory=dict)
     """Likewise, where the two aspects' labels differ: with these vectors, and with that aspect's own."""
+    map: float | None = None
+    precision_at_10: float | None = None
+    """Both are by the aspect's own labels, where it has some."""
 
 
 def evaluate(
@@ -91,6 +94,10 @@ def _scores(model: ComparedModel, evaluation_set: EvaluationSet, join: bool) -> 
             (model_agreement(found, evaluation_set.judgments[a].checks) for a in aspects(name)), Agreement()
         )
         validated = None if model.learning == "fixed" else folded[name]
-        yield Score(
+        score = Score(
             name, model.name, checks, validated, len(evaluation_set.unseen), aucs[name], decorrelated[name]
         )
+        if classes := evaluation_set.classes.get(name):
+            own = class_retrieval(unseen[name], classes)
+            score = replace(score, map=own.map, precision_at_10=own.precision_at_10)
+        yield score

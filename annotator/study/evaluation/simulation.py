@@ -32,6 +32,7 @@ from annotator.study.training.retraining import retrain
 from annotator.study.training.schedule import deep_is_due
 from annotator.workspace import Workspace
 from trainer.encoders import DEFAULT_ENCODER
+from trainer.evaluation.retrieval import Retrieval
 from trainer.reporting import Report, part, silent
 from trainer.selection import SELECTORS, check_selector
 from trainer.supervision.simulated import SimulatedAnnotator
@@ -50,14 +51,17 @@ class Plan:
     annotators: Sequence[SimulatedAnnotator] = (SimulatedAnnotator(),)
     """They take turns."""
     encoder: str = DEFAULT_ENCODER
+    measure_retrains: bool = False
+    """Whether to measure after each deep retrain too."""
 
 
 @dataclass(frozen=True)
 class Point:
     answers: int
-    auc: dict[str, float]
-    agreement: dict[str, float | None]
-    """What the checks estimate, from many random questions on the unseen documents."""
+    retrieval: dict[str, Retrieval]
+    """By aspect, among the unseen documents."""
+    given: dict[str, int]
+    """How often each answer has been given, over all aspects."""
     words: int
     """Read so far, over all aspects, if each document is read in full."""
     highlighted_words: int
@@ -87,7 +91,11 @@ def simulate(
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(_workspace(shutil.copytree(prepared, Path(scratch) / "home")), split, plan, seed)
         for budget in plan.budgets:
-            run.reach(budget, report)
+            while run.answered < budget:
+                retrains = len(run.deep_seconds)
+                run.answer_round(budget, report)
+                if plan.measure_retrains and len(run.deep_seconds) > retrains and run.answered < budget:
+                    yield run.measure()
             yield run.measure()
         run.workspace.engine.dispose()
 
@@ -100,6 +108,7 @@ class Run:
     seed: int
     answered: int = 0
     deep_seconds: list[float] = field(default_factory=list)
+    given: Counter[str] = field(default_factory=Counter)
     words: Counter[bool] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -117,11 +126,10 @@ class Run:
         self.last_anchors: dict[tuple[int | None, str], int] = {}
         refit(self.workspace, self.study)
 
-    def reach(self, budget: int, report: Report = silent) -> None:
-        while self.answered < budget:
-            report(self.answered / self.plan.budgets[-1], f"Simulating: {self.answered} answers")
-            # The live loop refits after every answer. Rounds stand in for that, at a small loss.
-            self.answer(min(budget - self.answered, max(10, self.answered // 8)))
+    def answer_round(self, budget: int, report: Report = silent) -> None:
+        """The live loop refits after every answer. Rounds stand in for that, at a small loss."""
+        report(self.answered / self.plan.budgets[-1], f"Simulating: {self.answered} answers")
+        self.answer(min(budget - self.answered, max(10, self.answered // 8)))
 
     def answer(self, count: int) -> None:
         for stream in streams(self.study):
@@ -133,6 +141,7 @@ class Run:
                     answers = simulated_answers(
                         offer.screen, stream, annotator, self.split, self.rows, self.rng
                     )
+                    self.given.update(answers)
                     pairs = zip(offer.screen.questions, answers, strict=True)
                     replies += [Reply(question, annotator.name, answer) for question, answer in pairs]
                     reader = (stream.aspect_id, annotator.name)
@@ -154,8 +163,8 @@ class Run:
         vectors = unseen_vectors(self.workspace, self.study, self.split)
         return Point(
             self.answered,
-            self.split.auc(vectors),
-            self.split.agreement(vectors),
+            self.split.retrieval(vectors),
+            dict(self.given),
             self.words[False],
             self.words[True],
             list(self.deep_seconds),

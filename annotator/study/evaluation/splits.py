@@ -4,17 +4,13 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import NDArray
 
 from annotator.corpus import Corpus, SourceDocument, Table
 from annotator.study.records.studies import NewAspect
 from trainer.errors import InputError
-from trainer.evaluation.agreement import model_agreement
-from trainer.evaluation.retrieval import retrieval_auc
+from trainer.evaluation.retrieval import Retrieval
 from trainer.supervision.labels import Labels
-from trainer.supervision.simulated import SimulatedAnnotator
-from trainer.triplets import Triplets
 
 MOST_DOCUMENTS = 3000
 
@@ -31,28 +27,24 @@ class LabelledSplit:
     def unseen_classes(self, aspect: str) -> list[str | None]:
         return self.labels[aspect].classes[len(self.corpus.documents) :]
 
-    def auc(self, vectors: Mapping[str, NDArray]) -> dict[str, float]:
+    def retrieval(self, vectors: Mapping[str, NDArray]) -> dict[str, Retrieval]:
         """`vectors` has each aspect's (len(unseen), width)."""
-        return {name: retrieval_auc(vectors[name], self.unseen_classes(name)) for name in vectors}
-
-    def agreement(self, vectors: Mapping[str, NDArray]) -> dict[str, float | None]:
-        """With the simulated annotator, on random questions about the labelled unseen documents."""
-        shares, rng = {}, np.random.default_rng(0)
-        for name, found in vectors.items():
-            labels = Labels(self.labels[name].values[len(self.corpus.documents) :])
-            questions = rng.choice([row for row, value in enumerate(labels.values) if value], (3000, 3))
-            answers = [SimulatedAnnotator().answer(labels, a, b, c, rng) for a, b, c in questions]
-            shares[name] = model_agreement(found, Triplets.of(questions, answers)).share
-        return shares
+        return {name: self.labels[name].retrieval(found) for name, found in vectors.items()}
 
 
 def split_corpus(
     corpus: Corpus, aspects: Sequence[NewAspect], seed: int = 0, most: int = MOST_DOCUMENTS
 ) -> LabelledSplit:
     """Shuffle, take up to `most` documents, and give the study two thirds. Aspects name label columns."""
-    documents = random.Random(seed).sample(corpus.documents, min(most, len(corpus.documents)))
-    cut = len(documents) * 2 // 3
-    return labelled_split(corpus, documents[:cut], documents[cut:], aspects)
+    return labelled_split(corpus, *seen_and_unseen(corpus.documents, seed, most), aspects)
+
+
+def seen_and_unseen(
+    documents: Sequence[SourceDocument], seed: int = 0, most: int = MOST_DOCUMENTS
+) -> tuple[list[SourceDocument], list[SourceDocument]]:
+    random.Random(seed).shuffle(shuffled := list(documents))
+    cut = min(most, len(shuffled)) * 2 // 3
+    return shuffled[:cut], shuffled[cut:most]
 
 
 def labelled_split(

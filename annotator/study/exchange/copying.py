@@ -144,7 +144,8 @@ class _Copy:
             source, target = (files.head(_file_name(record.file)) for files in (self.source, self.target))
             if source.exists() and not target.exists():
                 head = Head.load(source)
-                head.notes["habits"] = self._rekeyed(head.notes["habits"], "annotators")
+                if state := head.state:
+                    head = replace(head, state=replace(state, noise=self._rekeyed(state.noise, "annotators")))
                 target.parent.mkdir(parents=True, exist_ok=True)
                 head.save(target)
         return stored_heads(records)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from random import Random
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -20,6 +19,7 @@ from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.studies import find_aspect
 from annotator.workspace import Workspace
 from trainer.supervision.derived import label_triplets, summary_triplets
+from trainer.triplets import shuffled_sides
 
 Triplet = tuple[int, int, int]
 """The ids of an anchor, the nearer and the farther document."""
@@ -84,14 +84,12 @@ def _top_up(
     aspect, annotator = find_aspect(study, name), f"{Source.DERIVED}: {origin}"[:LONGEST_NAME].strip()
     known = _known(session, aspect, annotator)
     new = list(islice((found for found in triplets if found not in known), max(0, count - len(known))))
-    # With the nearer always on the left, the likelihood would take the answers for a side bias.
-    answers = Random(study.seed + len(known)).choices(["left", "right"], k=len(new))
-    drafts = [
-        Draft((anchor, *sides[:: 1 if answer == "left" else -1]), Purpose.DERIVED)
-        for (anchor, *sides), answer in zip(new, answers, strict=True)
-    ]
+    shown = shuffled_sides(new, study.seed + len(known))
+    drafts = [Draft(documents, Purpose.DERIVED) for documents, _ in shown]
     screens = write_screens(session, study, Stream(ScreenKind.TRIPLET, (aspect,)), drafts)
-    replies = [Reply(s.questions[0], annotator, answer) for s, answer in zip(screens, answers, strict=True)]
+    replies = [
+        Reply(s.questions[0], annotator, a.name.lower()) for s, (_, a) in zip(screens, shown, strict=True)
+    ]
     return Derived(aspect.name, annotator, record(session, replies, Source.DERIVED), len(known) + len(new))
 
 

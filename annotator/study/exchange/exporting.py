@@ -16,7 +16,7 @@ from annotator.study.models.vectors import encode
 from annotator.study.records.training_counts import TrainingCounter
 from annotator.study.records.versions import aspects_of, head_records, model_name
 from annotator.workspace import Workspace
-from trainer.encoders import DEFAULT_ENCODER
+from trainer.encoders import AND, DEFAULT_ENCODER
 from trainer.errors import ConflictError
 from trainer.evaluation.progress import Agreement
 from trainer.export.card import Card
@@ -36,7 +36,7 @@ def export_release(
     known, record = aspects_of(study, release.version), release.version.trunk
     targets = {aspect.name: [aspect] for aspect in known} | ({JOINED: known} if join else {})
     paths, trunk = _free_paths(folder, targets), workspace.files(study).trunk(record.folder)
-    backbone = (study.backbone, licence_of(trunk)) if record.encoder == DEFAULT_ENCODER else ("", "")
+    backbone = (record.backbone, licence_of(trunk)) if record.encoder == DEFAULT_ENCODER else ("", "")
     for name, aspects in targets.items():
         heads = [head_of(workspace, study, release.version, aspect) for aspect in aspects]
         card = _card(workspace, study, release, name, aspects, *backbone)
@@ -53,9 +53,8 @@ def export_plain(
     paths = _free_paths(folder, (aspect.name for aspect in aspects))
     plain = _plain_model(workspace, study, release, part(report, 0, 0.9))
     report(0.9, "Converting to ONNX")
-    cards = {
-        a.name: _card(workspace, study, release, a.name, [a], study.backbone, plain.licence) for a in aspects
-    }
+    backbone = release.version.trunk.backbone.partition(AND)[0]
+    cards = {a.name: _card(workspace, study, release, a.name, [a], backbone, plain.licence) for a in aspects}
     plain.write(cards, folder)
     return paths
 
@@ -79,7 +78,9 @@ def _plain_model(workspace: Workspace, study: Study, release: Release, report: R
                 texts = list(session.scalars(query.order_by(Document.text_hash)))
             trunk = trunk_of(workspace, study, version.trunk)
             start = (
-                trunk if isinstance(trunk, TransformerTrunk) else pretrained_trunk(study.backbone, texts[:3])
+                trunk
+                if isinstance(trunk, TransformerTrunk)
+                else pretrained_trunk(version.trunk.backbone, texts[:3])
             )
             checkpoint_folder = files.checkpoint_folder("plain", str(release.number))
             checkpoint_folder.mkdir(parents=True, exist_ok=True)

@@ -13,13 +13,13 @@ from annotator.study.exchange.vector_files import Part, check_vector_file, write
 from annotator.study.models.caching import cache_corpus
 from annotator.study.models.index import whole_index
 from annotator.study.models.loading import head_of, trunk_of
-from annotator.study.models.vectors import ENCODED_TOGETHER, encode, with_joined
+from annotator.study.models.vectors import encode, with_joined
 from annotator.study.records.documents import chunks
 from annotator.study.records.studies import find_study
 from annotator.study.records.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.inference.features import Features
-from trainer.inference.mixed_precision import stable_vectors
+from trainer.inference.mixed_precision import ENCODED_TOGETHER, stable_vectors
 from trainer.reporting import Report, silent
 
 

@@ -2,19 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from annotator.store.studies import Aspect, Study
-from annotator.store.versions import Version
-from annotator.study.models.loading import head_and_pool, pool_documents
-from annotator.study.records.judgments import usable_judgments
-from annotator.study.records.versions import aspects_of, head_records
+from annotator.store.studies import Study
+from annotator.study.models.checks import Pair, SharedChecks, shared_checks
+from annotator.study.records.versions import head_records
 from annotator.workspace import Workspace
 from trainer.evaluation.agreement import agrees, is_clearly_worse
 from trainer.evaluation.progress import Agreement
 from trainer.exploration.overlap import overlap
-
-Pair = tuple[Version, Version]
 
 
 @dataclass(frozen=True)
@@ -31,20 +25,12 @@ class Comparison:
 
 def compare_versions(workspace: Workspace, study: Study, versions: Pair) -> list[Comparison]:
     """For each aspect that both have."""
-    shared = [aspect for aspect in aspects_of(study, versions[0]) if aspect.id in head_records(versions[1])]
-    return [_compare(workspace, study, versions, aspect) for aspect in shared]
+    return [_compare(versions, shared) for shared in shared_checks(workspace, study, versions)]
 
 
-def _compare(workspace: Workspace, study: Study, versions: Pair, aspect: Aspect) -> Comparison:
-    pools = [pool_documents(workspace, study, version.trunk) for version in versions]
-    ids, *rows = np.intersect1d(pools[0].ids, pools[1].ids, return_indices=True)
-    with workspace.read() as session:
-        checks = usable_judgments(session, aspect, {key: row for row, key in enumerate(ids.tolist())}).checks
-    vectors = []
-    for version, own_rows in zip(versions, rows, strict=True):
-        head, pool = head_and_pool(workspace, study, version, aspect)
-        vectors.append(head.embed(pool.views).numpy()[own_rows])
-    first, second = (agrees(found, checks) for found in vectors)
+def _compare(versions: Pair, shared: SharedChecks) -> Comparison:
+    aspect, vectors = shared.aspect, shared.vectors
+    first, second = (agrees(found, shared.checks) for found in vectors)
     beats = {versions[0].number: is_clearly_worse(second, first)}
     beats[versions[1].number] = is_clearly_worse(first, second)
     return Comparison(

@@ -1,7 +1,7 @@
 """Whether each aspect's encoder follows its own aspect, and leaves the others alone."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -40,11 +40,11 @@ class CrossAspect:
 def cross_aspect(workspace: Workspace, study: Study, version: Version) -> CrossAspect:
     aspects, documents = aspects_of(study, version), pool_documents(workspace, study, version.trunk)
     embedded = [embedded_sample(workspace, study, version, aspect) for aspect in aspects]
-    aside = np.flatnonzero(documents.is_check).tolist() or [0]  # A small study has no checks.
-    rows = {document: row for row, document in enumerate(documents.ids[aside].tolist())}
-    features = documents.features(aside)
     with workspace.read() as session:
-        checks = [usable_judgments(session, aspect, rows).checks for aspect in aspects]
+        found = [usable_judgments(session, aspect, documents.rows).checks for aspect in aspects]
+    rows = np.unique(np.concatenate([[0], *(triplets.documents.ravel() for triplets in found)]))
+    checks = [replace(triplets, documents=rows.searchsorted(triplets.documents)) for triplets in found]
+    features = documents.features(rows)
     vectors = [row.head(features).numpy() for row in embedded]
     return CrossAspect(
         [aspect.name for aspect in aspects],

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from annotator.study.explore.highlighting import Marked, marked_sentences
+from trainer.encoders import AND
 from trainer.errors import InputError
-from trainer.heads.pool import fit_projection
+from trainer.heads.views import fit_projection
 from trainer.inference.features import Features
 from trainer.inference.trunk import Trunk
 
@@ -32,8 +33,9 @@ def try_description(backbone: str, texts: Sequence[str], description: str) -> li
 
 @lru_cache(maxsize=1)
 def _read(backbone: str, texts: tuple[str, ...]) -> tuple[Trunk, Features]:
+    from trainer.encoders.languages import suitable_backbone
     from trainer.encoders.pretrained import pretrained_trunk  # Its libraries take seconds to import.
 
-    trunk = pretrained_trunk(backbone, texts)
+    trunk = pretrained_trunk(suitable_backbone(backbone, texts).partition(AND)[0], texts)
     with trunk.accelerated():
         return trunk, trunk.features(texts)

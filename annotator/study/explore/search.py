@@ -14,7 +14,7 @@ from annotator.corpus import limits, write_ris
 from annotator.store.studies import Document, Study
 from annotator.store.versions import Version
 from annotator.study.models.caching import cached_features
-from annotator.study.models.index import cosines, index_of, whole_index
+from annotator.study.models.index import index_of, rough_cosines, vectors_at, whole_index
 from annotator.study.models.loading import head_of, trunk_of
 from annotator.study.records.document_files import as_source, streamed_documents, write_documents
 from annotator.study.records.documents import documents_by_id, find_documents
@@ -23,10 +23,12 @@ from annotator.study.records.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, InputError
 from trainer.inference.features import Features
-from trainer.inference.head import Head
 
 if TYPE_CHECKING:
     from trainer.inference.trunk import Trunk
+
+SHORTLIST, SHORTLIST_GROWTH = 1000, 5
+"""This many documents, and that many more for each match that is wanted, are scored exactly."""
 
 
 @dataclass(frozen=True)
@@ -84,15 +86,23 @@ def ranked(
     index = index_of(workspace, study, version.trunk)
     if not index.blocks:
         raise ConflictError("The documents are still being read. Try again when the jobs are done.")
-    scores = np.zeros(len(index.ids), np.float32)
-    for name, weight in query.weights.items():
-        aspect = find_aspect(study, name)
-        head = head_of(workspace, study, version, aspect)
-        direction = _centre(head, liked) - (_centre(head, unliked) if unliked else 0)
-        scores += cosines(workspace, study, version, aspect, index, direction) * (weight / total)
-    best = np.sort(np.argpartition(-scores, min(count, len(scores)) - 1)[:count])
-    order = best[np.argsort(-scores[best], kind="stable")]
-    return index.ids[order], scores[order]
+    sizes = [sum(map(len, examples)) for examples in (liked, unliked)]
+    signs = torch.tensor([1 / sizes[0]] * sizes[0] + [-1 / max(1, sizes[1])] * sizes[1])
+    examples = Features.join([*liked, *unliked])
+    factors = {find_aspect(study, name): signs * weight / total for name, weight in query.weights.items()}
+    places = np.arange(len(index.ids))
+    if len(places) > (listed := SHORTLIST + SHORTLIST_GROWTH * count):
+        rough = np.sum(
+            [rough_cosines(workspace, study, version, a, index, examples, f) for a, f in factors.items()], 0
+        )
+        places = np.sort(np.argpartition(-rough, listed)[:listed])
+    scores = np.zeros(len(places), np.float32)
+    for aspect, factor in factors.items():
+        direction = factor @ head_of(workspace, study, version, aspect)(examples)
+        vectors = vectors_at(workspace, study, version, aspect, index, places)
+        scores += torch.cat([part @ direction for part in vectors]).numpy()
+    order = np.argsort(-scores, kind="stable")[:count]
+    return index.ids[places[order]], scores[order]
 
 
 @lru_cache(maxsize=4)
@@ -106,10 +116,6 @@ def _examples(workspace: Workspace, study: Study, version: Version, keys: Sequen
     with workspace.read() as session:
         texts = [document.text for document in find_documents(session, study, keys)]
     return [cached_features(workspace, study, version.trunk, texts)] if texts else []
-
-
-def _centre(head: Head, examples: list[Features]) -> torch.Tensor:
-    return torch.cat([head(features) for features in examples]).mean(0)
 
 
 def write_ranking(workspace: Workspace, study: Study, version: Version, query: Query, path: Path) -> int:

@@ -1,5 +1,6 @@
 """The whole corpus through an aspect's projection, kept on disk, so that a new head searches at once."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 from sqlalchemy import select
@@ -22,10 +24,13 @@ from annotator.study.records.versions import head_records
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, ServiceError
 from trainer.heads.pool import Pool
-from trainer.inference.head import Head, cosines_with, embed_components
+from trainer.inference.components import embed_components
+from trainer.inference.features import Features
+from trainer.inference.head import Head
 from trainer.inference.projection import Projection
 
 BLOCK_IDS = 4096
+SLIGHT = 0.02
 KEPT_BLOCK_VECTORS = 200
 """Of a block by a head, each about 1 MB. They make a second search of a version several times quicker."""
 
@@ -90,43 +95,71 @@ def block_vectors(
     """(documents, width) for each block."""
     head = head_of(workspace, study, version, aspect)
     for views in block_views(workspace, study, version, aspect, index):
-        yield head.embed(views).numpy()
+        yield head.embed({name: view.float() for name, view in views.items()}).numpy()
 
 
 def block_views(
     workspace: Workspace, study: Study, version: Version, aspect: Aspect, index: Index
 ) -> Iterator[dict[str, Tensor]]:
-    """For each block, the views that the aspect's head uses."""
-    head = head_of(workspace, study, version, aspect)
-    return (_used_views(block, head, head_records(version)[aspect.id].projection) for block in index.blocks)
+    """For each block, the aspect's views in float16."""
+    head, name = head_of(workspace, study, version, aspect), head_records(version)[aspect.id].projection
+    return (block.views(head.projection, name) for block in index.blocks)
 
 
-def cosines(
-    workspace: Workspace, study: Study, version: Version, aspect: Aspect, index: Index, direction: Tensor
-) -> NDArray[np.float32]:
-    """Each document's vector times `direction`."""
+def vectors_at(
+    workspace: Workspace,
+    study: Study,
+    version: Version,
+    aspect: Aspect,
+    index: Index,
+    places: NDArray[np.int64],
+) -> Iterator[Tensor]:
+    """The vectors of the documents at these rising places in the index, a part at a time."""
     head, projection = head_of(workspace, study, version, aspect), head_records(version)[aspect.id].projection
-    parts = (
-        cosines_with(
-            _component_vectors(block, head, projection),
-            block.views(head.projection, projection)[head.base_view].float(),
-            direction,
+    starts = np.cumsum([0, *(len(block.ids) for block in index.blocks)])
+    for part in np.split(places, range(BLOCK_IDS, len(places), BLOCK_IDS)):
+        by_block = zip(index.blocks, starts, np.split(part, part.searchsorted(starts[1:-1])), strict=False)
+        views = [(block.views(head.projection, projection), own - start) for block, start, own in by_block]
+        yield head.embed(
+            {name: torch.cat([v[name][rows] for v, rows in views]).float() for name in views[0][0]}
         )
-        for block in index.blocks
-    )
-    return np.concatenate([part.numpy() for part in parts])
+
+
+def rough_cosines(
+    workspace: Workspace,
+    study: Study,
+    version: Version,
+    aspect: Aspect,
+    index: Index,
+    examples: Features,
+    signs: Tensor,
+) -> NDArray[np.float32]:
+    """Each document's cosines with the examples, summed with these factors, as far as that is quick.
+
+    The local view stands in for the tables that are computed from it, and slight parts are left out.
+    """
+    head, projection = head_of(workspace, study, version, aspect), head_records(version)[aspect.id].projection
+    views, weights = head.projection(examples), defaultdict[str, float](float)
+    for name, length in head.lengths.items():
+        weights["local" if name in head.tables else name] += length**2
+    directions = {name: (w * signs @ views[name]).half() for name, w in weights.items() if w > SLIGHT}
+    components = signs @ embed_components(head.components, views)
+    has_components = sum(component.share for component in head.components) > SLIGHT
+
+    def scores(block: Block) -> Tensor:
+        stored = block.views(head.projection, projection)
+        parts = [(stored[name] @ direction).float() for name, direction in directions.items()]
+        if has_components:
+            parts.append(_component_vectors(block, head, projection) @ components)
+        return torch.stack(parts).sum(0)
+
+    return torch.cat(list(map(scores, index.blocks))).numpy()
 
 
 @lru_cache(maxsize=KEPT_BLOCK_VECTORS)
 def _component_vectors(block: Block, head: Head, projection: str) -> Tensor:
-    return embed_components(head.components, _used_views(block, head, projection))
-
-
-def _used_views(block: Block, head: Head, projection: str) -> dict[str, Tensor]:
-    used = {head.base_view, *(component.view for component in head.components if component.share)}
-    return {
-        name: view.float() for name, view in block.views(head.projection, projection).items() if name in used
-    }
+    stored, used = block.views(head.projection, projection), {c.view for c in head.components if c.share}
+    return embed_components(head.components, {name: stored[name].float() for name in used})
 
 
 @lru_cache(maxsize=2)

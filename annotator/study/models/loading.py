@@ -22,11 +22,11 @@ from annotator.study.records.versions import head_records
 from annotator.workspace import Workspace
 from trainer.devices import best_device
 from trainer.errors import ConflictError
+from trainer.heads.learner import Learner
 from trainer.heads.pool import Pool
 from trainer.inference.features import Features
 from trainer.inference.head import Head
 from trainer.inference.projection import Projection
-from trainer.selection.ranking import Learner
 
 if TYPE_CHECKING:
     from trainer.inference.trunk import Trunk
@@ -48,6 +48,10 @@ class PoolDocuments:
     def is_check(self) -> NDArray[np.bool_]:
         return self.roles == DocumentRole.CHECK
 
+    @property
+    def is_summary(self) -> NDArray[np.bool_]:
+        return self.roles == DocumentRole.SUMMARY
+
     @cached_property
     def rows(self) -> dict[int, int]:
         return {document_id: row for row, document_id in enumerate(self.ids.tolist())}
@@ -57,7 +61,9 @@ class PoolDocuments:
 
     def through(self, projection: Projection, name: str) -> Pool:
         if name not in self._pools:
-            self._pools[name] = Pool.through(projection, map(self.cache.get, chunks(self.hashes, 1024)))
+            self._pools[name] = Pool.through(
+                projection, map(self.cache.get, chunks(self.hashes, 1024)), self.is_summary
+            )
             if len(self._pools) > KEPT_PROJECTIONS:
                 self._pools.popitem(last=False)
         return self._pools[name]

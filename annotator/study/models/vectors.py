@@ -8,13 +8,10 @@ from numpy.typing import NDArray
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
 from annotator.study.models.loading import head_of, trunk_of
-from annotator.study.records.documents import chunks
 from annotator.study.records.versions import aspects_of
 from annotator.workspace import Workspace
 from trainer.inference.joining import JOINED, join
 from trainer.inference.mixed_precision import encode_texts
-
-ENCODED_TOGETHER = 512
 
 
 def encode(
@@ -23,13 +20,8 @@ def encode(
     """For these aspects or else for all, (len(texts), width) unit vectors, as an export computes them."""
     trunk = trunk_of(workspace, study, version.trunk)
     heads = {a.name: head_of(workspace, study, version, a) for a in aspects or aspects_of(study, version)}
-    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-    parts: dict[str, list[NDArray]] = {name: [] for name in heads}
-    for shard in chunks(list(rows) or [""], ENCODED_TOGETHER):
-        for name, vectors in zip(heads, encode_texts(trunk, list(heads.values()), shard), strict=True):
-            parts[name].append(vectors.numpy())
-    order = np.array([rows[text] for text in texts], np.int64)
-    return {name: np.concatenate(parts.pop(name))[order] for name in heads}
+    vectors = encode_texts(trunk, list(heads.values()), texts)
+    return {name: found.numpy() for name, found in zip(heads, vectors, strict=True)}
 
 
 def with_joined(vectors: dict[str, NDArray]) -> dict[str, NDArray]:

@@ -18,12 +18,13 @@ from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.versions import head_records, live_version
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError
-from trainer.selection import FEWEST_TO_CHOOSE, SELECTORS
-from trainer.selection.batches import Batch, Documents, random_ranking
+from trainer.selection import SELECTORS
+from trainer.selection.batches import Batch, random_ranking, shuffled
 
 CHECK_QUESTION_SHARE = 0.07
 REPEAT_SHARE = 0.05
 """Asked again to compare annotators, once there are two."""
+LEARNING_PURPOSES = (Purpose.CHOSEN, Purpose.TARGETED, Purpose.RANDOM)
 ROUND = 40
 """Screens chosen from one shortlist."""
 
@@ -42,14 +43,15 @@ def ask(
         asked = session.scalar(select(func.count()).where(Screen.study_id == study.id)) or 0
         rng = np.random.default_rng([study.seed, asked])
         batch = Batch(lambda key: session.get_one(Document, key).text, stream.run_length)
-        extras = _checks(
-            workspace, study, replace(batch, run_length=1), rng.binomial(count, CHECK_QUESTION_SHARE), rng
-        )
+        knows_all = version and all(aspect.id in head_records(version) for aspect in stream.aspects)
+        chooser = version if knows_all and selector != "random" else None
+        checks = rng.binomial(count, CHECK_QUESTION_SHARE)
+        extras = _checks(workspace, study, stream, chooser, Batch(batch.text_of), checks, rng)
         extras += _repeats(session, stream, rng.binomial(count - len(extras), REPEAT_SHARE), rng)
-        drafts = _fresh(workspace, session, study, stream, version, batch, count - len(extras), selector, rng)
+        drafts = _fresh(workspace, session, study, stream, chooser, batch, count - len(extras), selector, rng)
     for extra in extras:
         drafts.insert(rng.integers(len(drafts) + 1), extra)
-    drafts = [replace(draft, documents=_shuffled(draft.documents, rng)) for draft in drafts]
+    drafts = [replace(draft, documents=shuffled(draft.documents, rng)) for draft in drafts]
     if channel == Channel.LABEL_STUDIO:
         drafts = highlighted(workspace, study, stream.aspects, drafts)
     with workspace.write(study) as session:
@@ -71,29 +73,23 @@ def _fresh(
     selector: str,
     rng: np.random.Generator,
 ) -> list[Draft]:
-    heads = head_records(version) if version else {}
-    ready = all(a.id in heads and heads[a.id].judgments >= FEWEST_TO_CHOOSE for a in stream.aspects)
     run = _unfinished_run(session, stream)
     drafts: list[Draft] = []
     while len(drafts) < count:
         size, fresh_start = min(ROUND, count - len(drafts)), not batch.used
-        found: list[Documents] = []
-        if version and ready and selector != "random":
+        found: list[Draft] = []
+        if version:
             # It imports torch, which random questions do without.
             from annotator.study.questions.choosing import choose
 
             found = choose(workspace, study, stream, version, batch, size, run, selector, rng)
-            drafts += [Draft(documents, Purpose.CHOSEN, version.number) for documents in found]
         if not found:  # Also while a lost cache is being made again.
-            pool = _pool_ids(
-                workspace,
-                study.id,
-                study.corpus_revision,
-                DocumentRole.POOL,
-                None if version else FIRST_DOCUMENTS,
-            )
-            found = batch.fill(random_ranking(pool, size, rng), size, run)
-            drafts += [Draft(documents, Purpose.RANDOM) for documents in found]
+            first = None if study.live_version else FIRST_DOCUMENTS
+            pool = _pool_ids(workspace, study.id, study.corpus_revision, DocumentRole.POOL, first)
+            found = [
+                Draft(ids, Purpose.RANDOM) for ids in batch.fill(random_ranking(pool, size, rng), size, run)
+            ]
+        drafts += found
         if not found and fresh_start:
             raise ConflictError("A screen needs 3 documents that are not near-duplicates.")
         if not found:
@@ -103,14 +99,27 @@ def _fresh(
 
 
 def _checks(
-    workspace: Workspace, study: Study, batch: Batch, count: int, rng: np.random.Generator
+    workspace: Workspace,
+    study: Study,
+    stream: Stream,
+    version: Version | None,
+    batch: Batch,
+    count: int,
+    rng: np.random.Generator,
 ) -> list[Draft]:
-    """Drawn without regard to any model, among documents that no model trains on."""
-    documents = (
-        _pool_ids(workspace, study.id, study.corpus_revision, DocumentRole.CHECK, None) if count else []
-    )
+    """Their anchors are documents that no model trains on. Without a model, so are their random sides."""
+    if not count or not (
+        aside := _pool_ids(workspace, study.id, study.corpus_revision, DocumentRole.CHECK, None)
+    ):
+        return []
+    near = None
+    if version:
+        from annotator.study.questions.choosing import near_checks
+
+        near = near_checks(workspace, study, stream, version, rng)
+    ranking = near or random_ranking(aside, 1, rng)
     drafts: list[Draft] = []
-    while documents and len(drafts) < count and (found := batch.fill(random_ranking(documents, 1, rng), 1)):
+    while len(drafts) < count and (found := batch.fill(ranking, 1)):
         drafts.append(Draft(found[0], Purpose.CHECK))
         batch.used.clear()
     return drafts
@@ -125,9 +134,7 @@ def _repeats(session: Session, stream: Stream, count: int, rng: np.random.Genera
         .join(Screen)
     )
     latest = latest.where(Judgment.aspect_id == stream.aspects[0].id, Screen.layout == stream.layout)
-    latest = latest.where(
-        Question.purpose.in_([Purpose.CHOSEN, Purpose.RANDOM]), Judgment.answer.in_(["left", "right"])
-    )
+    latest = latest.where(Question.purpose.in_(LEARNING_PURPOSES), Judgment.answer.in_(["left", "right"]))
     rows = session.execute(latest.order_by(Judgment.id.desc()).limit(200)).all()
     if len({annotator for annotator, _ in rows}) < 2:
         return []
@@ -144,7 +151,7 @@ def _unfinished_run(session: Session, stream: Stream) -> tuple[int, int] | None:
     if stream.run_length == 1:
         return None
     latest = select(Question.anchor_id).join(Judgment).where(Judgment.aspect_id == stream.aspects[0].id)
-    latest = latest.where(Question.purpose.in_([Purpose.CHOSEN, Purpose.RANDOM])).order_by(Judgment.id.desc())
+    latest = latest.where(Question.purpose.in_(LEARNING_PURPOSES)).order_by(Judgment.id.desc())
     anchors = session.scalars(latest.limit(3 * stream.run_length)).all()
     if not anchors or session.get_one(Document, anchors[0]).role != DocumentRole.POOL:
         return None
@@ -160,7 +167,3 @@ def _pool_ids(
     query = query.where(Document.role.in_(POOL_ROLES if first else [role])).order_by(Document.text_hash)
     with workspace.read() as session:
         return [document_id for document_id, found in session.execute(query.limit(first)) if found == role]
-
-
-def _shuffled(documents: Documents, rng: np.random.Generator) -> Documents:
-    return (documents[0], *rng.permutation(documents[1:]).tolist())

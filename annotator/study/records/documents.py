@@ -15,6 +15,7 @@ from annotator.store.ledger import Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
 from annotator.workspace import Workspace
+from trainer.encoders import DEFAULT_BACKBONE
 from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
 
 POOL_SIZE = 20_000
@@ -80,7 +81,20 @@ def store_documents(session: Session, study: Study, corpus: Corpus) -> Addition:
         session.execute(insert(Document.__table__), chunk)  # type: ignore[arg-type]
     if rows:
         note_corpus_change(session, study)
+        suit_backbone(session, study)
     return Addition(len(rows), sorted(skipped, key=lambda entry: entry.row))
+
+
+def suit_backbone(session: Session, study: Study) -> str:
+    """Give the study the multilingual backbone, if it has the default and that cannot read its texts."""
+    row = session.get_one(Study, study.id)
+    if row.backbone == DEFAULT_BACKBONE:
+        from trainer.encoders.languages import SAMPLE_TEXTS, suitable_backbone  # It is slow to load.
+
+        query = select(Document.text).filter_by(study_id=study.id).where(Document.role.in_(CORPUS_ROLES))
+        texts = session.scalars(query.order_by(Document.text_hash).limit(SAMPLE_TEXTS)).all()
+        row.backbone = suitable_backbone(row.backbone, texts)
+    return row.backbone
 
 
 def note_corpus_change(session: Session, study: Study) -> None:

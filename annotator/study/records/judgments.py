@@ -61,7 +61,7 @@ def usable_judgments(session: Session, aspect: Aspect, rows: Mapping[int, int]) 
             Question.anchor_id, Question.left_id, Question.right_id, Judgment.answer, Judgment.annotator_id
         )
         .add_columns(Screen.layout == Layout.BEST_WORST, Judgment.id, Question.purpose == Purpose.CHECK)
-        .add_columns(Judgment.source == Source.DERIVED)
+        .add_columns(Judgment.source == Source.DERIVED, Question.purpose == Purpose.TARGETED)
         .join(Screen, Screen.id == Question.screen_id)
         .where(
             Judgment.aspect_id == aspect.id, Judgment.answer != "skip", Judgment.annotator_id.not_in(excluded)
@@ -76,7 +76,7 @@ def usable_judgments(session: Session, aspect: Aspect, rows: Mapping[int, int]) 
             if anchor in rows and left in rows and right in rows
         ],
         np.int64,
-    ).reshape(-1, 9)
-    answers, annotators, is_best_worst, ids, is_check, is_derived = table[:, 3:].T
-    triplets = Triplets.of(table[:, :3], answers, annotators, forced=is_best_worst | is_derived)
+    ).reshape(-1, 10)
+    answers, annotators, is_best_worst, ids, is_check, is_derived, is_targeted = table[:, 3:].T
+    triplets = Triplets.of(table[:, :3], answers, annotators, is_best_worst | is_derived, is_targeted)
     return UsableJudgments(triplets, ids, is_check.astype(bool), is_derived.astype(bool))

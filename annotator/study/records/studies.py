@@ -19,6 +19,8 @@ from annotator.study.records.screens import check_screen, default_screen
 from annotator.workspace import Workspace
 from trainer.encoders.backbones import locate_backbone
 from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
+from trainer.hyperparameters import VECTOR_WIDTH
+from trainer.widths import check_width
 
 # Names become folders, URLs and model names, so they keep to what is safe in all three.
 NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
@@ -55,6 +57,7 @@ def create_study(
     backbone: str | None = None,
     screen: str | None = None,
     seed: int | None = None,
+    width: int = VECTOR_WIDTH,
 ) -> tuple[Study, Addition]:
     """All or nothing. Features are cached later, by a worker or by the first command that needs them."""
     check_name("study", name)
@@ -70,6 +73,7 @@ def create_study(
             name=name,
             folder=new_name(),
             backbone=backbone,
+            width=check_width(width),
             seed=secrets.randbelow(1 << 30) if seed is None else seed,
             screen=check_screen(screen or ScreenKind.TRIPLET, len(aspects)),
         )

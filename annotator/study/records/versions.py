@@ -24,6 +24,7 @@ KEPT_AGE = timedelta(minutes=2)
 """A busy study makes a version every second, and other processes may still be reading one."""
 KEPT_TRUNKS = 3
 """Kept, besides the live version and the releases: the latest versions, and the last on each latest trunk."""
+HEAD_FORMAT = 2
 STORED_KEYS = {"projection": "lens", "inputs": "stamp", "noise": "habits"}
 """The fields of a `HeadRecord` that the store knows by other names."""
 
@@ -36,6 +37,8 @@ class FitInputs:
     last_judgment_id: int
     corpus_revision: int
     excluded: list[int]
+    head_format: int = 1
+    """So that the heads of an earlier Aspectwise are fitted again."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class HeadRecord:
     """Agreed and counted, over the aspect's life."""
     noise: dict[str, tuple[float, float]] = field(default_factory=dict)
     """For each annotator id, the lapse rate and how far lapses lean left (1) or right (-1)."""
+    regime: str = ""
+    """The likeliest `trainer.heads.blending.Regime`."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -76,7 +81,9 @@ def stored_heads(heads: dict[int, HeadRecord]) -> dict[str, dict]:
 
 def fit_inputs(session: Session, study: Study, aspect: Aspect) -> FitInputs:
     last = last_judgment_id(session, aspect)
-    return FitInputs(aspect.wording.id, last, study.corpus_revision, excluded_annotators(session, study))
+    return FitInputs(
+        aspect.wording.id, last, study.corpus_revision, excluded_annotators(session, study), HEAD_FORMAT
+    )
 
 
 def stale_aspects(session: Session, study: Study, version: Version) -> list[Aspect]:

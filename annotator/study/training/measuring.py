@@ -27,12 +27,8 @@ def measure(workspace: Workspace, study: Study, version: Version, aspects: list[
         query = select(Measurement.progress).filter_by(aspect_id=aspect.id).order_by(Measurement.id.desc())
         with workspace.read() as session:
             stored = session.scalar(query.limit(1))
-        last, checks = (stored["judgments"], stored["checks"]["count"]) if stored else (0, 0)
-        # Checks can come in bulk with no other judgment, when their documents have at last been read.
-        grown = (
-            not last <= record.judgments < last * MEASURE_GROWTH
-            or Agreement(*record.checks).count > 2 * checks
-        )
+        last = stored["judgments"] if stored else 0
+        grown = not last <= record.judgments < last * MEASURE_GROWTH
         if record.judgments and (version.kind != VersionKind.FAST or grown):
             points = _points(workspace, study, version, aspect, last)
             with workspace.write(study) as session:

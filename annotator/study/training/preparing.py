@@ -9,12 +9,14 @@ from annotator.store.files import new_name, stored
 from annotator.store.studies import Document, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.caching import cache_pool
-from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents
+from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents, suit_backbone
 from annotator.study.records.versions import add_version, live_version, require_live_version
 from annotator.study.training.measuring import measure
 from annotator.study.training.recovery import notice_lost_files
 from annotator.study.training.refitting import fit_heads, publishing, refit
 from annotator.workspace import Workspace
+from trainer.encoders import AND, DEFAULT_ENCODER
+from trainer.errors import BackboneError
 from trainer.reporting import Report, part, silent
 
 if TYPE_CHECKING:
@@ -35,23 +37,31 @@ def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None
         with workspace.read() as session:
             study, version = session.get_one(Study, study.id), live_version(session, study)
             pooled = count_documents(session, study, POOL_ROLES)
-        # A pretrained trunk's LSA knows only the words of the pool that it was fitted on.
-        outgrown = (
-            version
-            and not study.pinned
-            and not version.trunk.judgments
-            and pooled >= 2 * version.trunk.documents
-        )
-        if version and not outgrown:
+        if version:
             cache_pool(workspace, study, version.trunk, report=report)
+            if not needs_new_trunk(study, version.trunk, pooled):
+                return
+        try:
+            trunk = _unpublished_trunk(workspace, study) or _fit_pretrained_trunk(workspace, study, report)
+        except BackboneError:
+            if not (version and study.backbone.startswith(version.trunk.backbone + AND)):
+                raise
+            with workspace.write(study) as session:  # It goes on without the second, as it did before.
+                session.get_one(Study, study.id).backbone = version.trunk.backbone
             return
-        trunk = _unpublished_trunk(workspace, study) or _fit_pretrained_trunk(workspace, study, report)
         first = 1.0 if version else min(1.0, FIRST_DOCUMENTS / pooled)
         cache_pool(
             workspace, study, trunk, limit=None if version else FIRST_DOCUMENTS, report=part(report, 0, first)
         )
         _publish_first(workspace, study, trunk, version)
         cache_pool(workspace, study, trunk, report=part(report, first, 1))
+
+
+def needs_new_trunk(study: Study, trunk: TrunkRecord, pooled: int) -> bool:
+    """A pretrained trunk's LSA knows only the words of the pool that it was fitted on."""
+    outgrown = not trunk.judgments and pooled >= 2 * trunk.documents
+    outdated = trunk.encoder == DEFAULT_ENCODER and trunk.backbone != study.backbone
+    return not study.pinned and (outgrown or outdated)
 
 
 def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None) -> None:
@@ -61,7 +71,9 @@ def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base:
             row = session.get_one(Study, study.id)
             live = live_version(session, row)
             version = add_version(session, row, trunk, heads, VersionKind.FIRST)
-            if not row.pinned and not (live and live.trunk.judgments):
+            if not row.pinned and not (
+                live and live.trunk.judgments and live.trunk.backbone == trunk.backbone
+            ):
                 row.live_version = version.number
         if row.live_version == version.number:
             measure(workspace, row, version, [a for a in row.aspects if a.id in heads])
@@ -70,7 +82,9 @@ def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base:
 def store_trunk(workspace: Workspace, study: Study, trunk: "Trunk", **details: Any) -> TrunkRecord:
     from trainer.inference.trunks import save_trunk
 
-    record = TrunkRecord(study_id=study.id, folder=new_name(), encoder=trunk.name, **details)
+    record = TrunkRecord(
+        study_id=study.id, folder=new_name(), encoder=trunk.name, backbone=study.backbone, **details
+    )
     with stored(workspace.files(study).trunk(record.folder)) as draft:
         save_trunk(trunk, draft)
     with workspace.write(study) as session:
@@ -80,13 +94,15 @@ def store_trunk(workspace: Workspace, study: Study, trunk: "Trunk", **details: A
 
 def _unpublished_trunk(workspace: Workspace, study: Study) -> TrunkRecord | None:
     """A pretrained trunk whose caching was interrupted."""
-    query = select(TrunkRecord).filter_by(study_id=study.id, judgments=0)
+    query = select(TrunkRecord).filter_by(study_id=study.id, judgments=0, backbone=study.backbone)
     with workspace.read() as session:
         found = session.scalars(query.where(TrunkRecord.id.not_in(select(Version.trunk_id))))
         return next((trunk for trunk in found if workspace.files(study).trunk(trunk.folder).exists()), None)
 
 
 def _fit_pretrained_trunk(workspace: Workspace, study: Study, report: Report) -> TrunkRecord:
+    with workspace.write(study) as session:
+        study.backbone = suit_backbone(session, study)
     report(0, f"Loading {study.backbone}")
     from trainer.encoders.pretrained import pretrained_trunk
 

@@ -1,12 +1,13 @@
 """The fast refit: new judgments in, a new live version out."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from annotator.store.enums import DocumentRole, VersionKind
+from annotator.store.enums import VersionKind
 from annotator.store.files import new_name, remove, stored
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import TrunkRecord, Version
@@ -25,8 +26,8 @@ from annotator.study.records.versions import (
 from annotator.study.training.measuring import measure
 from annotator.workspace import Workspace
 from trainer.evaluation.progress import Agreement
-from trainer.heads.fitting import describe_noise, fit_head, head_agreement
-from trainer.heads.pool import fit_projection, projection_rows
+from trainer.heads.fitting import describe_noise, fit_head, head_agreement, likeliest_regime
+from trainer.heads.views import describe, projection_rows
 
 
 def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | None:
@@ -38,9 +39,7 @@ def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | No
                 return None
         if len(pool_documents(workspace, study, base.trunk).ids) < 3:
             return None
-        heads = head_records(base) | {
-            aspect.id: _fit(workspace, study, aspect, base.trunk, base) for aspect in stale
-        }
+        heads = head_records(base) | fit_heads(workspace, study, base.trunk, base, stale)
         with workspace.write(study) as session:
             row = session.get_one(Study, study.id)
             if row.live_version != base.number or row.pinned:
@@ -59,12 +58,17 @@ def publishing(workspace: Workspace, study: Study) -> FileLock:
 
 
 def fit_heads(
-    workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None
+    workspace: Workspace,
+    study: Study,
+    trunk: TrunkRecord,
+    base: Version | None,
+    aspects: Sequence[Aspect] | None = None,
 ) -> dict[int, HeadRecord]:
-    """Every aspect's head on a new trunk."""
-    with workspace.read() as session:
-        study = session.get_one(Study, study.id)
-    return {aspect.id: _fit(workspace, study, aspect, trunk, base) for aspect in study.aspects}
+    """For these aspects, or else for all that the study now has."""
+    if aspects is None:
+        with workspace.read() as session:
+            aspects = (study := session.get_one(Study, study.id)).aspects
+    return {aspect.id: _fit(workspace, study, aspect, trunk, base) for aspect in aspects}
 
 
 def update_heads(
@@ -74,7 +78,7 @@ def update_heads(
     draft = Version(trunk_id=trunk.id, heads=stored_heads(heads))
     with workspace.read() as session:
         stale = stale_aspects(session, study := session.get_one(Study, study.id), draft)
-    updated = {aspect.id: _fit(workspace, study, aspect, trunk, draft) for aspect in stale}
+    updated = fit_heads(workspace, study, trunk, draft, stale)
     for aspect_id in updated.keys() & heads.keys():
         remove(workspace.files(study).head(heads[aspect_id].file))
     return heads | updated
@@ -88,22 +92,37 @@ def _fit(
         inputs, usable = fit_inputs(session, study, aspect), usable_judgments(session, aspect, documents.rows)
     old = head_records(base).get(aspect.id) if base else None
     forecasts, previous = Agreement(*old.forecasts) if old else Agreement(), None
-    if base and old and base.trunk_id == trunk.id and old.inputs.wording_id == inputs.wording_id:
+    same_views = old and (old.inputs.wording_id, old.inputs.head_format) == (
+        inputs.wording_id,
+        inputs.head_format,
+    )
+    if base and old and base.trunk_id == trunk.id and same_views:
         previous, projection_name = head_of(workspace, study, base, aspect), old.projection
         pool = documents.through(previous.projection, projection_name)
         unseen = usable.triplets[usable.ids > old.inputs.last_judgment_id]
         forecasts += head_agreement(previous, pool, unseen)
     else:
-        query = trunk_of(workspace, study, trunk).query(aspect.description)
         projection_name = new_name()
         # Summaries are unlike the texts that the head will see, and would take up the views' leading axes.
-        rows = np.flatnonzero(documents.roles != DocumentRole.SUMMARY)
+        rows = np.flatnonzero(~documents.is_summary)
         sample = documents.features(rows[projection_rows(len(rows))])
-        pool = documents.through(fit_projection(sample, aspect.name, query), projection_name)
+        projection = describe(trunk_of(workspace, study, trunk), sample, aspect.name, aspect.description)
+        pool = documents.through(projection, projection_name)
 
-    head = fit_head(pool, usable.training, previous, study.seed)
+    head = fit_head(
+        pool, usable.training, previous, study.seed, study.width, trunk.trained_on.get(str(aspect.id), 0)
+    )
     file = f"{new_name()}.safetensors"
     with stored(workspace.files(study).head(file)) as draft:
         head.save(draft)
     checks, count = astuple(head_agreement(head, pool, usable.checks)), len(usable.training)
-    return HeadRecord(file, projection_name, inputs, count, checks, astuple(forecasts), describe_noise(head))
+    return HeadRecord(
+        file,
+        projection_name,
+        inputs,
+        count,
+        checks,
+        astuple(forecasts),
+        describe_noise(head),
+        likeliest_regime(head),
+    )

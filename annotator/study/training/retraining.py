@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import select
 
 from annotator.store.enums import VersionKind
@@ -11,8 +9,8 @@ from annotator.store.files import remove
 from annotator.store.studies import Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.caching import cache_pool
-from annotator.study.models.loading import head_and_pool, pool_documents, trunk_of
-from annotator.study.records.judgments import usable_judgments
+from annotator.study.models.checks import shared_checks
+from annotator.study.models.loading import head_of, trunk_of
 from annotator.study.records.versions import (
     HeadRecord,
     add_version,
@@ -27,7 +25,9 @@ from annotator.study.training.training_data import resumed, training_data_of
 from annotator.workspace import Workspace
 from trainer.encoders import check_encoder, encoder
 from trainer.errors import ConflictError
-from trainer.evaluation.agreement import agrees, is_clearly_worse
+from trainer.evaluation.agreement import model_agreement
+from trainer.evaluation.progress import Agreement
+from trainer.heads.blending import retrain_support
 from trainer.reporting import Report, part, silent
 
 
@@ -106,43 +106,35 @@ def _train_trunk(
 def _offer(
     workspace: Workspace, study: Study, trunk: TrunkRecord, first: dict[int, HeadRecord], publish: bool
 ) -> Outcome:
-    """A new trunk goes live, for all aspects together, unless the checks show it to be worse."""
+    """A new trunk goes live, for all aspects together, if the checks support it."""
     holder = require_live_version(workspace, study)
     heads = update_heads(workspace, study, trunk, first)
     study = _reloaded(workspace, study)
     challenger = Version(trunk=trunk, heads=stored_heads(heads))
-    new, old = (_check_results(workspace, study, version, holder) for version in (challenger, holder))
-    note = (
-        f"It agrees with {new.sum()} of {len(new)} checks; version {holder.number} with {old.sum()}."
-        if len(new)
-        else ""
-    )
+    is_supported, note = _judge(workspace, study, challenger, holder)
     with workspace.write(study) as session:
         row = session.get_one(Study, study.id)
         challenger = add_version(session, row, trunk, heads, VersionKind.DEEP, note)
-        if live := not row.pinned and (publish or not is_clearly_worse(new, old)):
+        if live := not row.pinned and (publish or is_supported):
             row.live_version = challenger.number
     if live:
         measure(workspace, study, challenger, study.aspects)
     return Outcome(challenger.number, live, note)
 
 
-def _check_results(
-    workspace: Workspace, study: Study, version: Version, holder: Version
-) -> NDArray[np.bool_]:
-    """Whether `version` agrees with each check that the holder can be scored on too."""
-    rows = pool_documents(workspace, study, version.trunk).rows
-    shared = {
-        key: rows[key] for key in rows.keys() & pool_documents(workspace, study, holder.trunk).rows.keys()
-    }
-    results = [np.zeros(0, bool)]
-    for aspect in (aspect for aspect in study.aspects if aspect.id in head_records(holder)):
-        head, pool = head_and_pool(workspace, study, version, aspect)
-        with workspace.read() as session:
-            usable = usable_judgments(session, aspect, shared)
-        known = usable.ids <= head_records(holder)[aspect.id].inputs.last_judgment_id
-        results.append(agrees(head.embed(pool.views).numpy(), usable.triplets[usable.is_check & known]))
-    return np.concatenate(results)
+def _judge(workspace: Workspace, study: Study, challenger: Version, holder: Version) -> tuple[bool, str]:
+    """Whether the checks support the challenger, and what they show in plain words."""
+    support, new, old = 0.0, Agreement(), Agreement()
+    shared = shared_checks(workspace, study, (challenger, holder))
+    for one in shared:
+        state = head_of(workspace, study, holder, one.aspect).state
+        support += retrain_support(one.vectors[0], one.vectors[1], one.checks, state, len(shared))
+        new += model_agreement(one.vectors[0], one.checks)
+        old += model_agreement(one.vectors[1], one.checks)
+    note = f"It agrees with {new.agreed} of {new.count} checks; version {holder.number} with {old.agreed}."
+    if support < 0:
+        note += f" With those that were both or neither, version {holder.number} predicts them better."
+    return support >= 0, note if new.count else ""
 
 
 def _drop_unfinished_trunks(workspace: Workspace, study: Study) -> None:

@@ -8,9 +8,11 @@ from annotator.store.versions import TrunkRecord, Version
 from annotator.study.records.documents import POOL_ROLES, count_documents, has_long_texts
 from annotator.study.records.versions import head_records, live_version
 from annotator.workspace import Workspace
+from trainer.heads.blending import Regime
 
-FIRST_DEEP_JUDGMENTS, FIRST_DEEP_ON_LONG_TEXTS = 160, 750
-"""For the aspect that has most. Few long texts fit in a retrain, and an early one does harm on them."""
+FIRST_DEEP_JUDGMENTS, LATE_FIRST_DEEP = 160, 750
+"""For the aspect that has most. An early retrain helps coarse aspects of short texts. It adds nothing to the
+groups of a fine aspect, and does harm on long texts, of which few fit in a retrain."""
 DEEP_GROWTH, LARGE_CORPUS_GROWTH = 5 / 3, 3
 """Of the judgments between retrains. A corpus beyond the pool must be read again for search each time."""
 TRAINED_WORDS = 80_000
@@ -23,7 +25,8 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
         study, version = session.get_one(Study, study.id), live_version(session, study)
         if not version or study.pinned or study.archived:
             return False
-        counts = [record.judgments for record in head_records(version).values()]
+        records = head_records(version).values()
+        counts = [record.judgments for record in records]
         # Trunks that did not go live count too, or a rejected retrain would be tried again at once.
         since_live = (TrunkRecord.study_id == study.id, TrunkRecord.id >= version.trunk_id)
         finished = TrunkRecord.id.in_(select(Version.trunk_id))
@@ -31,7 +34,8 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
         growth = LARGE_CORPUS_GROWTH if count_documents(session, study, [DocumentRole.REST]) else DEEP_GROWTH
         if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < growth * seen:
             return False
-        if max(counts) < FIRST_DEEP_ON_LONG_TEXTS and has_long_texts(session, study):
+        has_coarse = any(record.regime == Regime.COARSE for record in records)
+        if max(counts) < LATE_FIRST_DEEP and (not has_coarse or has_long_texts(session, study)):
             return False
     return deep_minutes(workspace, study) < workspace.settings.auto_deep_minutes
 

@@ -7,6 +7,8 @@ from annotator.study.records import studies
 from annotator.web.api.documents import Added, Documents
 from annotator.web.api.operations import Body, Text, operation
 from annotator.web.context import study_named, workspace
+from trainer.hyperparameters import VECTOR_WIDTH
+from trainer.widths import NARROWEST, WIDEST
 
 
 class Aspect(Body):
@@ -20,6 +22,7 @@ class NewStudy(Documents):
     aspects: list[Aspect] = Field(min_length=1, max_length=studies.MOST_ASPECTS)
     backbone: Text | None = None
     screen: Text | None = None
+    width: int = Field(VECTOR_WIDTH, ge=NARROWEST, le=WIDEST)
 
 
 class Status(RootModel[StudyStatus]):
@@ -41,7 +44,7 @@ def create_study(json: NewStudy) -> tuple[Added, int]:
     """Start a study. Questions flow at once, and a worker reads the documents."""
     aspects = [studies.NewAspect(**aspect.model_dump()) for aspect in json.aspects]
     _, addition = studies.create_study(
-        workspace(), json.name, json.corpus(), aspects, json.backbone, json.screen
+        workspace(), json.name, json.corpus(), aspects, json.backbone, json.screen, width=json.width
     )
     return Added(addition), 201
 

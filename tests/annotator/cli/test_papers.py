@@ -116,7 +116,8 @@ def test_summaries_are_learned_from_but_never_shown(workspace, tmp_path):
     latest = ask("versions", "s")["versions"][0]
     assert (latest["encoder"], latest["judgments"], latest["derived"]) == ("gated-cnn", 0, 240)
     shown = run("evaluate", "s", *LABELS, "--baseline", "none", "--highlight", "d0")
-    assert "Retrieval AUC on 15 unseen documents" in shown
+    assert "Near neighbours among 15 unseen documents" in shown
+    assert "precision at 10" in shown
     marked = shown.split("d0, animal: ")[1]
     assert "[" in marked
     assert re.sub(r"[\[\]\s]", "", marked) == rows[0]["text"].replace(" ", "")

@@ -63,7 +63,7 @@ def test_a_token_cannot_answer_as_someone_else(workspace, ann):
     ("body", "cause"),
     [
         ({}, "answer"),
-        ({"answer": "up"}, "'left', 'tie', 'right' or 'skip'"),
+        ({"answer": "up"}, "'both', 'neither', 'tie' or 'skip'"),
         ({"answer": "left", "seconds": -1}, "seconds"),
     ],
 )

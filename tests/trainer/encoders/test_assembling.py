@@ -3,9 +3,10 @@ import torch
 
 from trainer.encoders.assembling import make_training_data
 from trainer.heads.fitting import fit_head
-from trainer.heads.pool import Pool, fit_projection
+from trainer.heads.learner import Learner
+from trainer.heads.pool import Pool
+from trainer.heads.views import fit_projection
 from trainer.inference.features import Features, learned
-from trainer.selection.ranking import Learner
 from trainer.triplets import Triplets
 
 

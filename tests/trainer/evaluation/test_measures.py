@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.preprocessing import normalize
 
 from trainer.evaluation.agreement import is_clearly_worse, model_agreement
 from trainer.evaluation.progress import Agreement, Progress, advise, annotator_agreement
-from trainer.evaluation.retrieval import retrieval_auc
+from trainer.evaluation.retrieval import class_retrieval, retrieval_auc
 from trainer.triplets import Answer, Triplets
 
 
@@ -70,3 +71,16 @@ def curve(*points):
 )
 def test_advice_follows_how_much_the_last_answers_changed(points, deep, verdict):
     assert advise(curve(*points), deep).verdict == verdict
+
+
+def test_map_and_precision_at_10_agree_with_scikit_learn_and_a_count():
+    rng = np.random.default_rng(0)
+    vectors, classes = normalize(rng.normal(size=(40, 5))), rng.integers(3, size=40)
+    others = ~np.eye(40, dtype=bool)
+    hits, cosines = (
+        (classes[:, None] == classes)[others].reshape(40, 39),
+        (vectors @ vectors.T)[others].reshape(40, 39),
+    )
+    found = class_retrieval(vectors, classes.tolist())
+    assert found.map == pytest.approx(average_precision_score(hits, cosines, average="samples"))
+    assert found.precision_at_10 == pytest.approx(hits[cosines >= np.sort(cosines)[:, [-10]]].mean())

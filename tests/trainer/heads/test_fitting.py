@@ -4,12 +4,14 @@ import torch
 
 from trainer.evaluation.retrieval import retrieval_auc
 from trainer.heads.fitting import describe_noise, fit_head, head_agreement
-from trainer.heads.pool import Pool, fit_projection
+from trainer.heads.learner import Learner
+from trainer.heads.pool import Pool
 from trainer.heads.pseudo_labels import pseudo_labels
+from trainer.heads.views import fit_projection
 from trainer.inference.features import Features
 from trainer.inference.head import Head
 from trainer.selection.batches import Batch
-from trainer.selection.ranking import Learner, chosen_ranking
+from trainer.selection.ranking import chosen_ranking
 from trainer.supervision.labels import Labels
 from trainer.supervision.simulated import SimulatedAnnotator
 from trainer.triplets import Answer, Triplets
@@ -57,8 +59,9 @@ def test_answers_bring_out_the_aspect_that_the_features_do_not_favour(pool):
 def test_a_warm_start_keeps_what_was_learned_and_a_saved_head_is_the_same(pool, tmp_path):
     fit_head(pool, answered(200)).save(tmp_path / "head")
     loaded = Head.load(tmp_path / "head")
+    assert loaded.embed(pool.views).equal(fit_head(pool, answered(200)).embed(pool.views))
     warm = fit_head(pool, answered(205), loaded)
-    assert warm.notes["searched_at"] == 200
+    assert warm.state.searched_at == 200
     assert auc(warm, pool) >= auc(loaded, pool) - 0.01 > 0.94
 
 
@@ -79,9 +82,7 @@ def test_careless_annotators_are_found_and_do_no_harm(pool):
 def test_an_annotator_who_never_ties_teaches_as_well(pool):
     triplets = answered(300)
     guesses = np.random.default_rng(2).integers(2, size=len(triplets))
-    forced = Triplets.of(
-        triplets.documents, np.where(triplets.answers == Answer.TIE, guesses, triplets.answers)
-    )
+    forced = Triplets.of(triplets.documents, np.where(triplets.picked_a_side, triplets.answers, guesses))
     assert auc(fit_head(pool, forced), pool) > 0.93
 
 
@@ -106,7 +107,7 @@ def test_a_chosen_batch_has_no_document_twice_and_only_those_allowed(pool, selec
 
 
 @pytest.mark.parametrize("anchors", [8, COUNT])
-def test_answers_that_follow_the_base_view_do_not_spoil_it(anchors):
+def test_answers_that_follow_the_backbone_do_not_spoil_it(anchors):
     rng = np.random.default_rng(0)
     features = Features.of_blocks({"whole": torch.tensor(rng.normal(size=(COUNT, 64)), dtype=torch.float32)})
     pool = Pool.through(fit_projection(features, "1", torch.zeros(64)), [features])
@@ -119,3 +120,18 @@ def test_answers_that_follow_the_base_view_do_not_spoil_it(anchors):
     head, fresh = fit_head(pool, trainable[:590]), by_likeness(rng.integers(COUNT, size=(2000, 3)))
     assert head_agreement(head, pool, fresh).share > 0.85
     assert head_agreement(fit_head(pool, trainable, head), pool, fresh).share > 0.85
+
+
+@pytest.mark.parametrize("width", [32, 384, 1024])
+def test_vectors_keep_their_width_whatever_is_learned(pool, width):
+    for count in (0, 3, 200):
+        vectors = fit_head(pool, answered(count), width=width).embed(pool.views)
+        assert vectors.shape == (COUNT, width)
+        torch.testing.assert_close(vectors.norm(dim=1), torch.ones(COUNT))
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_identical_documents_can_be_fitted(count):
+    features = Features.of_blocks({"whole": torch.ones(count, 8)})
+    same = Pool.through(fit_projection(features, "1", torch.zeros(8)), [features])
+    assert fit_head(same, Triplets.of([[0, 1, 2]], [Answer.LEFT])).embed(same.views).isfinite().all()

@@ -1,7 +1,8 @@
 import torch
 
+from trainer.inference.components import Component
 from trainer.inference.features import Features, learned
-from trainer.inference.head import Component, Head
+from trainer.inference.head import Head
 from trainer.inference.mixed_precision import stable_vectors
 from trainer.inference.projection import Projection
 
@@ -12,7 +13,7 @@ def test_only_a_text_on_a_steep_boundary_is_read_again():
 
     projection = Projection(torch.zeros(3, 2), {learned("a"): torch.zeros(2)}, {"learned": torch.eye(2)})
     steep = Component("classes", "learned", torch.tensor([[50.0, -50], [0, 0], [0, 0]]), torch.zeros(5), 1.0)
-    head, exact, asked = Head(projection, [steep], "learned"), features([-0.01, 1]), []
+    head, exact, asked = Head(projection, [steep], {"learned": 0.3}), features([-0.01, 1]), []
     rounded = features([1.0, 0], [0.005, 1], [-0.5, 1])
     vectors, _ = stable_vectors([head, head], rounded, lambda row: asked.append(row) or exact)
     assert asked == [1]

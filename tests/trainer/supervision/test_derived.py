@@ -1,7 +1,10 @@
 from collections import Counter
 from itertools import islice
 
+import numpy as np
 import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from trainer.errors import InputError
 from trainer.supervision.derived import label_triplets, summary_triplets
@@ -51,3 +54,11 @@ def test_columns_without_contrast_are_refused():
         label_triplets(["a", "b", "c"], 0)
     with pytest.raises(InputError, match="two groups"):
         summary_triplets(SUMMARIES, "P", ["x"] * 4, 0)
+
+
+def test_among_many_classes_one_triplet_a_document_ties_each_class_together():
+    classes = [str(row % 40) for row in range(400)]
+    anchors, nearer, farther = np.array(list(islice(label_triplets(classes, 0), 400))).T
+    assert (anchors % 40 != farther % 40).all()
+    count, found = connected_components(coo_array((np.ones(400), (anchors, nearer))))
+    assert count == len(set(zip(found, classes, strict=True))) == 40

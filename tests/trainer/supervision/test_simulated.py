@@ -13,12 +13,18 @@ def test_ratings_tie_where_their_distances_differ_by_less_than_one():
         labels.answer(0, 3, 4),
         labels.answer(0, 1, 5),
     ] == [
-        Answer.TIE,
+        Answer.BOTH,
         Answer.LEFT,
         Answer.RIGHT,
         Answer.SKIP,
     ]
     assert labels.classes == ["high", "high", "high", "low", None, None]
+
+
+def test_equal_sides_are_both_alike_only_in_the_class_or_within_a_point():
+    assert Labels.parse(["5", "2", "2.5"]).answer(0, 1, 2) == Answer.NEITHER
+    classes = Labels(["a", "a", "a", "b", "c"])
+    assert (classes.answer(0, 1, 2), classes.answer(0, 3, 4)) == (Answer.BOTH, Answer.NEITHER)
 
 
 def test_numbered_classes_are_not_ratings():

@@ -52,3 +52,14 @@ def test_search_scores_are_the_cosines_of_the_vectors_and_follow_a_removal(works
     again = search(workspace, find_study(workspace, "large"), version, Query({"colour": 1}, ["d0"]), 5)
     assert [match.document.key for match in again] == [match.document.key for match in matches[1:6]]
     assert len(list(workspace.files(large).root.glob("caches/*/views/*"))) == 3
+
+
+@pytest.mark.parametrize("query", [Query({"colour": 1}, ["d0"]), Query({"colour": -1}, ["d0", "d1"], ["d2"])])
+def test_a_shortlist_finds_the_same_matches_as_scoring_every_document(workspace, large, monkeypatch, query):
+    def matches():
+        found = search(workspace, large, require_live_version(workspace, large), query, 4)
+        return {match.document.key: match.score for match in found}
+
+    exact = matches()
+    monkeypatch.setattr("annotator.study.explore.search.SHORTLIST", 0)
+    assert matches() == pytest.approx(exact, abs=1e-5)

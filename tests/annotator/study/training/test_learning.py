@@ -56,14 +56,18 @@ def test_a_refit_happens_only_when_there_is_news(workspace, trained):
     assert refit(workspace, trained).number == trained.live_version + 1
 
 
-def test_checks_use_their_own_documents_and_nothing_learns_from_them(workspace, trained):
+def test_checks_have_their_own_anchors_and_nothing_learns_from_them(workspace, trained):
     with workspace.read() as session:
         roles = dict(session.execute(select(Document.id, Document.role)).all())
         questions = session.scalars(select(Question)).all()
         held_out = set(session.scalars(select(Document.text).filter_by(role="check")))
     for question in questions:
-        expected = "check" if question.purpose == "check" else "pool"
-        assert {roles[key] for key in (question.anchor_id, question.left_id, question.right_id)} == {expected}
+        if question.purpose == "check":
+            assert roles[question.anchor_id] == "check"
+        else:
+            assert {roles[key] for key in (question.anchor_id, question.left_id, question.right_id)} == {
+                "pool"
+            }
     checks = sum(question.purpose == "check" for question in questions)
     assert 0 < checks == 240 - sum(learned_from(workspace, trained))
     assert held_out.isdisjoint(
@@ -170,22 +174,11 @@ def test_a_deep_retrain_resumes_goes_live_and_later_refits_build_on_it(workspace
     assert live_auc(workspace, trained) > 0.97
 
 
-def test_a_trunk_that_fails_the_checks_stays_out_and_is_not_retried_at_once(workspace, trained, monkeypatch):
-    assert not schedule.deep_is_due(workspace, trained)
-    monkeypatch.setattr(schedule, "FIRST_DEEP_JUDGMENTS", 100)
-    assert schedule.deep_is_due(workspace, trained)
-    monkeypatch.setattr(retraining, "is_clearly_worse", lambda *_: True)
-    assert not retrain(workspace, trained, deep=True).live
-    assert not require_live_version(workspace, trained).trunk.judgments
-    assert not schedule.deep_is_due(workspace, trained)
-    assert retrain(workspace, trained, deep=True, publish=True).live
-
-
 def test_long_texts_wait_longer_for_their_first_deep_retrain(workspace, trained, monkeypatch):
     monkeypatch.setattr(schedule, "FIRST_DEEP_JUDGMENTS", 100)
     monkeypatch.setattr("annotator.study.records.documents.LONG_TEXT_WORDS", 5)
     assert not schedule.deep_is_due(workspace, trained)
-    monkeypatch.setattr(schedule, "FIRST_DEEP_ON_LONG_TEXTS", 100)
+    monkeypatch.setattr(schedule, "LATE_FIRST_DEEP", 100)
     assert schedule.deep_is_due(workspace, trained)
 
 

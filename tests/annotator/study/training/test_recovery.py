@@ -24,9 +24,9 @@ from annotator.study.records.versions import head_records, list_versions, make_r
 from annotator.study.training import refitting, retraining
 from annotator.study.training.refitting import refit
 from benchmarks.rig import planted
-from trainer.encoders import transformer
+from trainer import hyperparameters
 from trainer.errors import ConflictError
-from trainer.heads import fitting
+from trainer.heads import components
 from trainer.inference.head import Head
 
 
@@ -64,7 +64,7 @@ def full_disk(monkeypatch):
 
 def diverging_head(monkeypatch):
     monkeypatch.setattr(
-        fitting, "minimise", lambda loss, start, steps: [tensor * torch.nan for tensor in start]
+        components, "minimise", lambda loss, start, steps: [tensor * torch.nan for tensor in start]
     )
     return "diverged"
 
@@ -96,7 +96,7 @@ def test_a_failing_refit_says_why_and_learning_resumes_when_it_is_over(
 
 
 def test_a_deep_retrain_that_diverges_says_so(workspace, trained, monkeypatch):
-    monkeypatch.setattr(transformer, "OUTPUT_RATE", 1e30)
+    monkeypatch.setattr(hyperparameters, "OUTPUT_RATE", 1e30)
     job = run_deep(workspace, trained)
     assert (job.state, "diverged" in job.message) == ("failed", True)
     assert_still_serving(workspace, trained)
@@ -118,9 +118,9 @@ def test_a_deep_version_never_replaces_one_that_knew_more(workspace, trained, mo
         other = threading.Thread(target=refit, args=(workspace, trained, False))
         other.start()
         other.join()
-        return torch.zeros(0)
+        return True, ""
 
-    monkeypatch.setattr(retraining, "_check_results", answer_meanwhile)
+    monkeypatch.setattr(retraining, "_judge", answer_meanwhile)
     run_deep(workspace, trained)
     with workspace.read() as session:
         versions = list_versions(session, trained)

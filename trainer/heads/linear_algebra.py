@@ -1,0 +1,30 @@
+"""The few operations on sets of vectors that fitting shares."""
+
+import torch
+from torch import Tensor
+
+
+def principal_axes(vectors: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """(width, count) axes that best keep the rows' dot products, and (count,) their relative variances.
+
+    Axes beyond the rows' width are zero.
+    """
+    variances, directions = torch.linalg.eigh(vectors.T @ vectors + 1e-6 * torch.eye(vectors.shape[1]))
+    padding = (0, count - len(variances))
+    relative = (variances / variances[-1]).clamp_min(0).flip(0)
+    return torch.nn.functional.pad(directions.flip(1), padding), torch.nn.functional.pad(relative, padding)
+
+
+def nearest(vectors: Tensor, count: int) -> Tensor:
+    """(N, count) the rows with the highest dot product with each row, other than itself."""
+    return (vectors @ vectors.T).fill_diagonal_(-torch.inf).topk(min(count, len(vectors) - 1)).indices
+
+
+def rounded(tensor: Tensor) -> Tensor:
+    """To what float16 holds, so that it is stored in half the space."""
+    return tensor.half().float()
+
+
+def spread(count: int, size: int) -> Tensor:
+    """Up to `size` evenly spaced indices below `count`."""
+    return torch.linspace(0, count - 1, min(count, size), dtype=torch.float64).long()
