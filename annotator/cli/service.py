@@ -41,12 +41,15 @@ def up(example: bool, port: int, host: str, public_url: str) -> None:
 @click.argument("part", type=click.Choice(["Label Studio", "Fast worker", "Heavy worker"]), required=False)
 def health(part: str | None) -> None:
     """Say whether the services are working, and exit with 1 if not."""
-    from annotator.installation.health import problems
+    from annotator.installation.health import problems, training_device
     from annotator.workspace import Workspace
 
-    found = {name: problem for name, problem in problems(Workspace()).items() if part in (None, name)}
+    workspace = Workspace()
+    found = {name: problem for name, problem in problems(workspace).items() if part in (None, name)}
     for name, problem in found.items():
         say(f"{name}: {problem or 'Working.'}")
+    if not part and (device := training_device(workspace)):
+        say(f"Device: {device}")
     raise SystemExit(any(found.values()))
 
 

@@ -142,6 +142,8 @@ def _describe(study: StudyStatus) -> None:
         f"\n{study.name}: {study.documents:,} documents, {live}"
         f"{' (rolled back)' if study.rolled_back else ''}"
     )
+    if study.backbone == MULTILINGUAL_BACKBONE:
+        say(MULTILINGUAL_NOTE)
     say(
         f"About {study.person_hours:.1f} person-hours so far; "
         f"100 more answers an aspect take {study.person_hours_per_100:.1f}."

@@ -52,6 +52,12 @@ def problems(workspace: Workspace, label_studio_id: int | None = None) -> dict[s
     return {name: fresh.get(part, "Not responding.") for name, part in parts.items()}
 
 
+def training_device(workspace: Workspace) -> str:
+    """What the heavy worker last said that it computes on, and why it does not use a GPU that is there."""
+    worker = health_of(workspace).get(HEAVY_WORKER)
+    return worker.details.get("device", "") if worker else ""
+
+
 def learning_problem(workspace: Workspace, study_id: int) -> str:
     """What went wrong in the study's last turn of the loop; empty if nothing did."""
     turn = health_of(workspace).get(learning_part(study_id))

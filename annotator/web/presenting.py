@@ -5,11 +5,13 @@ from typing import Any
 
 from flask import Flask, request, url_for
 
-from annotator.installation.health import learning_problem, problems
+from annotator.installation.health import learning_problem, problems, training_device
 from annotator.labelstudio.invitations import is_fenced
 from annotator.store.columns import now
+from annotator.study.records.versions import unlearned_aspects
 from annotator.web.charts import curve_chart
 from annotator.web.context import PAGE_SIZE, page_start, workspace
+from trainer.encoders import MULTILINGUAL_BACKBONE, MULTILINGUAL_NOTE
 
 NOTHING = "–"
 UNITS = {"d": 86400, "h": 3600, "min": 60}
@@ -28,6 +30,9 @@ def install(app: Flask) -> None:
         curve_chart=curve_chart,
         is_fenced=lambda study: is_fenced(workspace(), study),
         services=lambda study: problems(workspace(), study and study.label_studio_id),
+        training_device=lambda: training_device(workspace()),
+        unlearned_aspects=lambda study: unlearned_aspects(workspace(), study),
+        backbone_notes={MULTILINGUAL_BACKBONE: MULTILINGUAL_NOTE},
         learning_problem=lambda study: learning_problem(workspace(), study.id),
     )
 

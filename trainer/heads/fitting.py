@@ -4,7 +4,6 @@ from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
-import torch
 
 from trainer import hyperparameters as hp
 from trainer.devices import one_thread
@@ -13,7 +12,6 @@ from trainer.evaluation.progress import Agreement
 from trainer.heads.blending import Regime, fit_blend, regime_prior, untrained_weights
 from trainer.heads.components import part_of, refit_components, search_components, with_shares
 from trainer.heads.grouping import draw_groupings, group_table
-from trainer.heads.likelihood import NOISE_PARAMETERS, AnnotatorNoise
 from trainer.heads.linear_algebra import principal_axes, rounded
 from trainer.heads.pool import Pool
 from trainer.heads.problem import Problem
@@ -58,14 +56,6 @@ def fit_head(
 
 def likeliest_regime(head: Head) -> str:
     return max(head.state.regimes.items(), key=itemgetter(1))[0] if head.state else ""
-
-
-def describe_noise(head: Head) -> dict[str, tuple[float, float]]:
-    """For each annotator, the lapse rate and how far their lapses lean left (1) or right (-1)."""
-    known = head.state.noise if head.state else {}
-    noise = AnnotatorNoise(torch.tensor(list(known.values())).reshape(-1, NOISE_PARAMETERS))
-    leanings = noise.leanings[:, 0] - noise.leanings[:, 1]
-    return dict(zip(known, zip(noise.lapses.tolist(), leanings.tolist(), strict=True), strict=True))
 
 
 def head_agreement(head: Head, pool: Pool, triplets: Triplets) -> Agreement:

@@ -137,9 +137,8 @@ class _Copy:
                 last_judgment_id=self.ids["judgments"].get(record.inputs.last_judgment_id, 0),
                 excluded=sorted(people[key] for key in record.inputs.excluded if key in people),
             )
-            noise = self._rekeyed(record.noise, "annotators")
             records[self.ids["aspects"][aspect_id]] = replace(
-                record, projection=_file_name(record.projection), inputs=inputs, noise=noise
+                record, projection=_file_name(record.projection), inputs=inputs
             )
             source, target = (files.head(_file_name(record.file)) for files in (self.source, self.target))
             if source.exists() and not target.exists():

@@ -1,7 +1,7 @@
 """Publishing, rolling back, releasing and pruning versions."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any, Self
 
@@ -25,8 +25,10 @@ KEPT_AGE = timedelta(minutes=2)
 KEPT_TRUNKS = 3
 """Kept, besides the live version and the releases: the latest versions, and the last on each latest trunk."""
 HEAD_FORMAT = 2
-STORED_KEYS = {"projection": "lens", "inputs": "stamp", "noise": "habits"}
+STORED_KEYS = {"projection": "lens", "inputs": "stamp"}
 """The fields of a `HeadRecord` that the store knows by other names."""
+UNUSED_KEY = "habits"
+"""Records of format 1 also hold the annotators' noise."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,13 @@ class HeadRecord:
     """Agreed and counted, over the checks so far."""
     forecasts: tuple[int, int]
     """Agreed and counted, over the aspect's life."""
-    noise: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """For each annotator id, the lapse rate and how far lapses lean left (1) or right (-1)."""
     regime: str = ""
     """The likeliest `trainer.heads.blending.Regime`."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         names = {key: name for name, key in STORED_KEYS.items()}
-        values = {names.get(key, key): value for key, value in stored.items()}
+        values = {names.get(key, key): value for key, value in stored.items() if key != UNUSED_KEY}
         return cls(inputs=FitInputs(**values.pop("inputs")), **values)
 
     def as_json(self) -> dict[str, Any]:
@@ -121,6 +121,14 @@ def kept_version(session: Session, study: Study, number: int) -> Version | None:
     if not 0 < number < 1 << 31:
         return None
     return session.scalar(select(Version).filter_by(study_id=study.id, number=number))
+
+
+def unlearned_aspects(workspace: Workspace, study: Study) -> list[str]:
+    """The names of those whose live head has learned from no judgment."""
+    with workspace.read() as session:
+        version = live_version(session, study)
+    records = head_records(version) if version else {}
+    return [a.name for a in study.aspects if a.id not in records or not records[a.id].judgments]
 
 
 def list_versions(session: Session, study: Study) -> list[Version]:

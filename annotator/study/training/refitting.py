@@ -26,7 +26,7 @@ from annotator.study.records.versions import (
 from annotator.study.training.measuring import measure
 from annotator.workspace import Workspace
 from trainer.evaluation.progress import Agreement
-from trainer.heads.fitting import describe_noise, fit_head, head_agreement, likeliest_regime
+from trainer.heads.fitting import fit_head, head_agreement, likeliest_regime
 from trainer.heads.views import describe, projection_rows
 
 
@@ -123,6 +123,5 @@ def _fit(
         count,
         checks,
         astuple(forecasts),
-        describe_noise(head),
         likeliest_regime(head),
     )

@@ -116,7 +116,8 @@ def test_a_landing_link_cannot_be_altered_and_can_be_withdrawn(study, admin, str
 
 def test_a_contrary_annotator_tops_the_disagreements_until_excluded(workspace, trained, admin):
     def contrary(*question):
-        return {"left": "right", "right": "left", "tie": "tie"}[planted.true_answer(*question)]
+        truth = planted.true_answer(*question)
+        return {"left": "right", "right": "left"}.get(truth, truth)
 
     planted.answer_questions(workspace, find_study(workspace, "planted"), 25, "cy/1", contrary)
     assert admin.visit(f"{STUDY}/disagreements").all("//article//p/a")[0] == "cy/1"

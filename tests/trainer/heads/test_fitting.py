@@ -3,8 +3,9 @@ import pytest
 import torch
 
 from trainer.evaluation.retrieval import retrieval_auc
-from trainer.heads.fitting import describe_noise, fit_head, head_agreement
+from trainer.heads.fitting import fit_head, head_agreement
 from trainer.heads.learner import Learner
+from trainer.heads.likelihood import AnnotatorNoise
 from trainer.heads.pool import Pool
 from trainer.heads.pseudo_labels import pseudo_labels
 from trainer.heads.views import fit_projection
@@ -73,9 +74,9 @@ def test_careless_annotators_are_found_and_do_no_harm(pool):
     ]
     triplets = answered(500, people)
     head = fit_head(pool, triplets)
-    noise = describe_noise(head)
-    assert [noise[str(who)][0] > 0.55 for who in range(5)] == [False, False, False, True, True]
-    assert noise["4"][1] > 0.7 > 0.4 > abs(noise["3"][1])
+    noise = AnnotatorNoise(torch.tensor(list(head.state.noise.values())))
+    assert (noise.lapses > 0.55).tolist() == [False, False, False, True, True]
+    assert noise.leanings[4, 0] > 0.7 > 0.4 > noise.leanings[3, 0]
     assert auc(head, pool) > auc(fit_head(pool, triplets[triplets.annotators < 3]), pool) - 0.01
 
 

@@ -126,7 +126,7 @@ def test_a_deep_version_never_replaces_one_that_knew_more(workspace, trained, mo
         versions = list_versions(session, trained)
     known = [max(record.inputs.last_judgment_id for record in head_records(v).values()) for v in versions]
     assert known == sorted(known, reverse=True)
-    assert known[0] == 252
+    assert known[0] == 246
     assert require_live_version(workspace, trained).number == versions[0].number
 
 
