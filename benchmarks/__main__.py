@@ -62,6 +62,23 @@ def plain(data: Path) -> None:
 
 
 @main.command()
+def annotators() -> None:
+    """How often guessers and careful people are named."""
+    from benchmarks.annotators import run_annotators
+
+    click.echo(json.dumps(run_annotators(), indent=2))
+
+
+@main.command()
+@data_folder
+def excerpts(data: Path) -> None:
+    """How often the sentences shown of an abstract hold the phrases that people marked."""
+    from benchmarks.excerpts import run_excerpts
+
+    click.echo(json.dumps(remembered("excerpts", partial(run_excerpts, data)), indent=2))
+
+
+@main.command()
 @data_folder
 @click.argument("names", nargs=-1)
 def speed(data: Path, names: tuple[str, ...]) -> None:

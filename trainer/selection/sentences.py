@@ -15,13 +15,16 @@ def pick_sentences(
     """Each as its start, its end and its aspect's row. `relevance` has a row of scores for each aspect.
 
     A lone aspect gets two sentences. Several get one each, as they also inform each other. A text without a
-    title keeps its first sentence, which mostly does a title's work.
+    title also keeps its first sentence, which mostly does a title's work. Where that one is among the best
+    for an aspect, it gets the row, and the sentence that is shown besides gets none.
     """
-    first = max(1, sum(start < title_length for start, _ in spans))
+    first, count = sum(start < title_length for start, _ in spans), 2 if len(relevance) == 1 else 1
     picked = [] if title_length else [list(spans[0])]
     for row, scores in enumerate(relevance):
         ranked = sorted(range(first, len(spans)), key=scores.__getitem__, reverse=True)
-        picked += [[*spans[index], row] for index in ranked[: 2 if len(relevance) == 1 else 1]]
+        picked += [[*spans[index], row] for index in ranked[:count]]
+        if 0 in ranked[:count]:
+            picked += [list(spans[index]) for index in ranked[count : count + 1]]
     return picked
 
 

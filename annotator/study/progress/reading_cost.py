@@ -7,6 +7,7 @@ from annotator.store.studies import Document
 from annotator.study.records.excerpts import excerpt_of
 
 WORDS_A_MINUTE = 240
+WORDS_A_SENTENCE = 20
 SECONDS_TO_DECIDE = 3
 LONGEST_ANSWER_SECONDS = 600
 """A screen that was open for longer than this was left alone, not read."""
@@ -22,6 +23,11 @@ def words_read(session: Session, screen: Screen, last_anchor: int | None, skim: 
             continue
         words += excerpt_of(document, highlights[position]).words if highlights else document.words
     return words
+
+
+def excerpt_words(words: float, aspects: int) -> float:
+    """About what is shown of a text this long: its title, and two sentences or one for each aspect."""
+    return min(words, WORDS_A_SENTENCE * (1 + max(2, aspects)))
 
 
 def estimated_seconds(words: float, questions: float) -> float:

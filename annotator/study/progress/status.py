@@ -13,7 +13,7 @@ from annotator.store.operations import Offer
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Measurement, Version
 from annotator.study.progress.annotators import AnnotatorStatus, annotator_statuses
-from annotator.study.progress.reading_cost import LONGEST_ANSWER_SECONDS, estimated_seconds
+from annotator.study.progress.reading_cost import LONGEST_ANSWER_SECONDS, estimated_seconds, excerpt_words
 from annotator.study.records.documents import POOL_ROLES, count_documents
 from annotator.study.records.held_changes import ChangeGroup, waiting_changes
 from annotator.study.records.observations import Answered, answered_query
@@ -162,6 +162,8 @@ def _person_hours(session: Session, study: Study, rows: Sequence[Answered]) -> t
         select(Document.words).filter_by(study_id=study.id).where(Document.role.in_(POOL_ROLES)).limit(2000)
     )
     words, asking = float(session.scalar(select(func.avg(sample.subquery().c.words))) or 0), streams(study)
+    if study.highlight:
+        words = excerpt_words(words, len(asking[0].aspects) if asking else 1)
     screens = {(row.screen_id, row.annotator_id): row.seconds for row in rows}
     timed = [min(seconds, LONGEST_ANSWER_SECONDS) for seconds in screens.values() if seconds]
     if len(timed) >= 10:

@@ -29,7 +29,8 @@ def test_a_card_shows_the_title_and_each_aspects_sentence_as_text_with_the_rest_
 
 
 def test_a_lone_aspect_gets_two_sentences_and_a_text_without_a_title_keeps_its_first():
-    assert pick_sentences(SPANS, [[9, 0, 1, 0, 5, 0]], 0) == [[0, 9], [53, 92, 0], [19, 30, 0]]
+    assert pick_sentences(SPANS, [[0, 0, 1, 0, 5, 0]], 0) == [[0, 9], [53, 92, 0], [19, 30, 0]]
+    assert pick_sentences(SPANS, [[9, 0, 1, 0, 5, 0]], 0) == [[0, 9], [0, 9, 0], [53, 92, 0], [19, 30]]
 
 
 def test_a_text_is_shown_whole_where_an_excerpt_would_save_little():

@@ -2,38 +2,15 @@ from random import Random
 
 import pytest
 
+from benchmarks.annotators import FOUR, career, careful, guessing
 from trainer.evaluation.annotators import Control, Observation, assess
-
-FOUR = ["left", "both", "neither", "right"]
-
-
-def career(answer, rng, screens, seconds=6.0, forecast_accuracy=0.5, ties=0.6):
-    """Until they are named. Returns the screens so far, and the reason."""
-    seen, due = [], [False]
-    while len(seen) < screens:
-        side, other = rng.sample(["left", "right"], 2)
-        if due[-2:][0]:  # The screen was fetched before their last answer arrived.
-            truth = "both" if rng.random() < ties / 2 else side
-            seen.append(Observation(answer(truth, rng), seconds, Control.ATTENTION, side))
-        else:
-            truth = rng.choice(["both", "neither"]) if rng.random() < ties else side
-            forecast = side if rng.random() < forecast_accuracy else other
-            seen.append(Observation(answer(truth, rng), seconds, forecast=forecast))
-        if (assessment := assess(seen)).named_for:
-            break
-        due.append(assessment.needs_attention)
-    return seen, assessment.named_for
-
-
-def careful(truth, rng):
-    return rng.choice(FOUR) if rng.random() < 0.05 else truth
 
 
 @pytest.mark.parametrize(
     ("answer", "seconds", "least"),
     [
-        (lambda _, rng: rng.choice(["left", "right"]), 6, 0.96),
-        (lambda _, rng: rng.choice(FOUR), 6, 0.9),
+        (guessing(["left", "right"]), 6, 0.96),
+        (guessing(FOUR), 6, 0.9),
         (lambda *_: "tie", 0.5, 1),
         (lambda *_: "both", 6, 1),
         (lambda *_: "neither", 6, 1),
@@ -48,13 +25,13 @@ def test_those_who_do_not_read_are_named_within_40_answers(answer, seconds, leas
 
 @pytest.mark.parametrize(("ties", "seconds"), [(0, 6), (0.8, 6), (0.6, 0.3)])
 def test_the_careful_are_not_named_where_the_model_knows_nothing(ties, seconds):
-    careers = [career(careful, Random(seed), 220, seconds, ties=ties) for seed in range(30)]
+    careers = [career(careful(0.05), Random(seed), 220, seconds, ties=ties) for seed in range(30)]
     assert [reason for _, reason in careers if reason] == []
     assert sum(bool(one.control) for seen, _ in careers for one in seen[:200]) < 30 * 12
 
 
 def test_agreeing_with_good_forecasts_spares_later_attention_questions():
-    seen, _ = career(careful, Random(0), 500, forecast_accuracy=0.95, ties=0.3)
+    seen, _ = career(careful(0.05), Random(0), 500, forecast_accuracy=0.95, ties=0.3)
     assert not any(one.control for one in seen[40:])
 
 
