@@ -15,7 +15,7 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.upstream = httpx.Client(base_url=target, trust_env=False, timeout=60)
-        self.planned = {"GET": deque(), "POST": deque(), "PATCH": deque()}
+        self.planned = {"GET": deque(), "POST": deque(), "PUT": deque(), "PATCH": deque()}
         """What will happen to the next requests of each method."""
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -37,7 +37,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.end_headers()
                 self.wfile.write(reply.content)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = forward
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
     def log_message(self, *_):
         pass
