@@ -1,8 +1,9 @@
-"""The live loop on CEBaB: `aspectwise up`, and a simulated annotator who answers through Label Studio."""
+"""The live loop on banking: `aspectwise up`, and a simulated annotator who answers through Label Studio."""
 
 import tempfile
 import threading
 import time
+from dataclasses import asdict
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -22,16 +23,21 @@ from trainer.supervision.simulated import SimulatedAnnotator
 
 
 def run_live(data: Path, answers: int = 300) -> dict:
-    """One answer a second, to each aspect in turn. The deep retrain waits until it is asked for."""
-    split, rng = load_split(data, "cebab"), np.random.default_rng(0)
+    """One answer a second. At the end, a deep retrain is asked for."""
+    split, rng = load_split(data, "banking"), np.random.default_rng(0)
     rows = {document.full_text: row for row, document in enumerate(split.corpus.documents)}
     with tempfile.TemporaryDirectory() as scratch:
         prepare_simulation(split, home := Path(scratch) / "home", None)
         workspace = Workspace(Settings(home=home))
         study = find_study(workspace, STUDY)
+
+        def scores() -> dict:
+            return asdict(split.retrieval(unseen_vectors(workspace, study, split))["intent"])
+
+        untrained = scores()
         with servers.up(home, auto_deep_minutes=0) as up:
             invitations = {aspect.name: up.invitation(STUDY, aspect.name) for aspect in study.aspects}
-            user = servers.LabelStudioUser(invitations["food"], "simulated@example.com")
+            user = servers.LabelStudioUser(invitations["intent"], "simulated@example.com")
             watcher, answered_at, dry = Watcher(workspace, study), {}, 0
             threading.Thread(target=watcher.watch, daemon=True).start()
             start = time.monotonic()
@@ -50,7 +56,7 @@ def run_live(data: Path, answers: int = 300) -> dict:
             watcher.done.set()
             with workspace.read() as session:
                 assert not stale_aspects(session, study, live_version(session, study))
-            delays, fast = watcher.delays(answered_at), split.auc(unseen_vectors(workspace, study, split))
+            delays, fast = watcher.delays(answered_at), scores()
             job = request_job(workspace, study, JobKind.DEEP)
             servers.eventually(lambda: find_job(workspace, study, job.id).finished_at, 3600)
         return {
@@ -60,6 +66,7 @@ def run_live(data: Path, answers: int = 300) -> dict:
             "times dry": dry,
             "median seconds": median(delays),
             "95th percentile": quantiles(delays, n=20)[-1],
+            "untrained": untrained,
             "fast": fast,
-            "deep": split.auc(unseen_vectors(workspace, study, split)),
+            "deep": scores(),
         }

@@ -9,7 +9,7 @@ from trainer import hyperparameters as hp
 from trainer.heads.learner import Learner
 from trainer.selection.batches import Ranking
 
-MOST_QUESTIONS = 1000
+TRIES_FOR_AN_ANCHOR = 60
 
 
 def neighbour_ranking(
@@ -30,7 +30,7 @@ def neighbour_ranking(
     of_sides = learner.vectors(sides), untrained[sides]
 
     def ranking(anchor: int | None) -> Iterator[list[int]]:
-        for row in rng.choice(anchors if anchor is None else [anchor], MOST_QUESTIONS).tolist():
+        for row in rng.permutation(anchors).tolist() if anchor is None else [anchor] * TRIES_FOR_AN_ANCHOR:
             question, reaches = [row], [near, len(sides) if rng.random() < far_share else near]
             own = learner.vectors([row])[0], untrained[row]
             for vectors, vector, reach in zip(of_sides, own, rng.permutation(reaches), strict=True):

@@ -4,8 +4,12 @@ import re
 
 import pytest
 import rispy
+from click.testing import CliRunner
 
+from annotator.cli import main
+from annotator.installation.health import HEAVY_WORKER, report_health
 from annotator.study.explore import samples
+from annotator.study.records.studies import NewAspect, add_aspect
 from annotator.study.training.refitting import refit
 from annotator.study.training.retraining import retrain
 from benchmarks.rig import planted
@@ -152,3 +156,17 @@ def test_the_versions_page_counts_derived_triplets_apart_as_the_command_does(wor
     latest, earlier, *_ = json.loads(run("versions", "planted", "--json"))["versions"]
     assert (latest["derived"], earlier["derived"], latest["judgments"]) == (30, 0, earlier["judgments"])
     assert f"{latest['judgments']} and 30 derived" in admin.visit(f"{STUDY}/versions")
+
+
+def test_pages_say_which_aspects_have_learned_nothing_yet(admin, workspace, trained):
+    assert "Nothing has been learned" not in admin.visit(f"{STUDY}/search")
+    add_aspect(workspace, trained, NewAspect("filler", "the other words"))
+    refit(workspace, trained)
+    for page in ("search", "clusters"):
+        assert "Nothing has been learned yet about filler." in admin.visit(f"{STUDY}/{page}")
+
+
+def test_pages_and_health_name_the_device(admin, workspace):
+    report_health(workspace, HEAVY_WORKER, device="CPU. The GPU cannot be used: its driver is old")
+    assert "The GPU cannot be used" in admin.visit(STUDY)
+    assert "Device: CPU. The GPU" in CliRunner().invoke(main, ["health"]).output
