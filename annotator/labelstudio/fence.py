@@ -12,6 +12,8 @@ from annotator.labelstudio.errors import Gone, LabelStudioError
 from annotator.store.studies import Study
 
 TIMEOUT = httpx.Timeout(60, connect=3)
+PAGE_TIMEOUT = httpx.Timeout(3)
+"""For what a page can be shown without."""
 
 
 @cache
@@ -36,7 +38,7 @@ class Fence:
 
     def access(self, study: Study) -> dict[str, bool]:
         """For each account that has joined the study, whether it still may answer."""
-        return self._call("GET", f"studies/{study.folder}/access/")
+        return self._call("GET", f"studies/{study.folder}/access/", timeout=PAGE_TIMEOUT)
 
     def set_access(self, study: Study, email: str, allowed: bool) -> None:
         self._call("PUT", f"studies/{study.folder}/access/", {"email": email, "allowed": allowed})
@@ -49,10 +51,12 @@ class Fence:
         """Those that someone may still have open."""
         return set(self._call("GET", f"projects/{project}/held-tasks/")["tasks"])
 
-    def _call(self, method: str, path: str, body: object = None) -> Any:
+    def _call(self, method: str, path: str, body: object = None, timeout: httpx.Timeout = TIMEOUT) -> Any:
         url, headers = self.connection.url, {"Authorization": f"Token {self.connection.token}"}
         try:
-            response = http_client().request(method, f"{url}/aspectwise/{path}", json=body, headers=headers)
+            response = http_client().request(
+                method, f"{url}/aspectwise/{path}", json=body, headers=headers, timeout=timeout
+            )
             if response.status_code == 404:
                 raise Gone(f"Label Studio at {url} does not have what we asked for (404).")
             if response.status_code in (401, 403):

@@ -3,12 +3,14 @@
 import json
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from annotator.labelstudio import upkeep
 from annotator.loop import Loop
 from annotator.store.ledger import Judgment
+from annotator.store.operations import Project
 from annotator.study.records.documents import remove_document
+from annotator.study.records.gold import mark_gold
 from annotator.study.records.studies import delete_study, pause_aspect, reword_aspect, set_screen
 from benchmarks.rig import planted
 from tests.running import run
@@ -143,11 +145,12 @@ def test_a_paused_aspects_link_asks_about_the_others_and_then_says_why_not(scene
     assert scene.ann.next_task(project)["data"]["aspect_0"].startswith("colour")
 
 
-def test_a_removed_text_is_erased_from_answered_retired_and_copied_tasks(scene):
+def test_a_removed_text_is_erased_from_answered_copied_and_practice_tasks(scene):
     task = scene.task()
     anchor = task["data"]["anchor"]
     scene.ann.annotate(task, answer="left")
     scene.owner.post("/api/tasks/", json={"project": scene.project, "data": task["data"]}).raise_for_status()
+    mark_gold(scene.workspace, scene.study, task["data"]["screen"], "left", "To practise on.")
     scene.turn()
     remove_document(
         scene.workspace, scene.study, next(row["id"] for row in planted.rows() if row["text"] == anchor)
@@ -174,6 +177,36 @@ def test_retired_tasks_are_deleted_but_for_the_latest_and_those_still_open(scene
     scene.ann.annotate(held, answer="both")
     scene.turn()
     assert scene.standing() == ["both", "left"]
+
+
+def test_attention_questions_go_only_to_the_person_that_they_are_meant_for(scene):
+    def is_attention(task):
+        return task["data"]["anchor"] in (task["data"]["left"], task["data"]["right"])
+
+    for answer in ("left", "right") * 3:
+        scene.ann.annotate(scene.task(), answer=answer)
+    loop, bob = Loop(scene.workspace), scene.join()
+    loop.turn()
+    assert not is_attention(bob.next_task(scene.project))
+    task = scene.task()
+    assert is_attention(task)
+    assert scene.ann.email not in json.dumps(task)
+
+
+def test_a_project_of_the_first_release_gets_four_answers_and_keeps_its_ties(scene):
+    options = "".join(f'<Choice value="{answer}"/>' for answer in ("left", "tie", "right"))
+    choices = f'<Choices name="answer_0" toName="anchor">{options}</Choices>'
+    old = f'<View><Text name="anchor" value="$anchor"/>{choices}</View>'
+    scene.owner.patch(f"/api/projects/{scene.project}/", json={"label_config": old}).raise_for_status()
+    project, held = scene.project, scene.task()
+    scene.ann.annotate(held, answer_0="tie")
+    with scene.workspace.write() as session:  # As the migration leaves it.
+        session.execute(update(Project).values(config="", remote_created_at=None))
+    scene.turn()
+    assert "$choices_0" in scene.owner.get(f"/api/projects/{project}/").json()["label_config"]
+    scene.ann.annotate(scene.task(), answer="both")
+    scene.turn()
+    assert (scene.project, scene.ledger(), scene.waiting()) == (project, ["tie", "both"], [])
 
 
 def test_deleting_a_study_deletes_its_projects_and_no_others(their_scene):

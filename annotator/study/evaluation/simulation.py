@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from annotator.settings import Settings
-from annotator.store.enums import Channel, Source
+from annotator.store.enums import Channel, OfferState, Source
 from annotator.store.ledger import Screen
-from annotator.store.studies import Document, Study
+from annotator.store.operations import Offer
+from annotator.store.studies import Annotator, Document, Study
 from annotator.study.evaluation.splits import LabelledSplit
 from annotator.study.models.caching import cache_texts, cached_features
 from annotator.study.models.loading import head_of
 from annotator.study.progress.reading_cost import words_read
 from annotator.study.progress.status import AspectStatus, study_status
 from annotator.study.questions.asking import ask
+from annotator.study.questions.vetting import vet_annotators
 from annotator.study.records.recording import Reply, record
 from annotator.study.records.screens import Stream, streams
 from annotator.study.records.studies import create_study, find_study, reword_aspect, set_screen
@@ -38,6 +40,8 @@ from trainer.selection import SELECTORS, check_selector
 from trainer.supervision.simulated import SimulatedAnnotator
 
 STUDY = "simulation"
+ATTENTION_ROUNDS = 5
+"""After each round of answers."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,7 @@ class Run:
     plan: Plan
     seed: int
     answered: int = 0
+    vetted_through: int = 0
     deep_seconds: list[float] = field(default_factory=list)
     given: Counter[str] = field(default_factory=Counter)
     words: Counter[bool] = field(default_factory=Counter)
@@ -152,11 +157,28 @@ class Run:
                     self.last_anchors[reader] = offer.screen.shown["documents"][0]
                 record(session, replies, Source.SIMULATION)
         self.answered += count
+        if len(self.plan.annotators) > 1:
+            self.vet()
         refit(self.workspace, self.study)
         if self.plan.deep and deep_is_due(self.workspace, self.study):
             start = time.process_time()
             retrain(self.workspace, self.study, encoder_name=self.plan.encoder)
             self.deep_seconds.append(time.process_time() - start)
+
+    def vet(self) -> None:
+        """A team gets attention questions, as in the live loop. They come on top of the budget."""
+        by_aspect = {stream.aspect_id: stream for stream in streams(self.study)}
+        people = {annotator.name: annotator for annotator in self.plan.annotators}
+        waiting = select(Offer, Annotator.name).join(Annotator).where(Offer.state == OfferState.OPEN)
+        for _ in range(ATTENTION_ROUNDS):
+            self.vetted_through = vet_annotators(self.workspace, self.study, self.vetted_through)
+            with self.workspace.write(self.study) as session:
+                for offer, name in session.execute(waiting).all():
+                    screen, stream = offer.screen, by_aspect[offer.aspect_id]
+                    answers = simulated_answers(screen, stream, people[name], self.split, self.rows, self.rng)
+                    pairs = zip(screen.questions, answers, strict=True)
+                    record(session, [Reply(q, name, answer) for q, answer in pairs], Source.SIMULATION)
+                    offer.state = OfferState.ANSWERED
 
     def measure(self) -> Point:
         status = study_status(self.workspace, self.study)

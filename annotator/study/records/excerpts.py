@@ -8,6 +8,8 @@ from annotator.store.studies import Document
 
 Highlight = Sequence[int]
 """A sentence's start and end, in characters, and the row of the aspect that it was picked for, if any."""
+ENDINGS = ".!?…؟।。！？\"'”’)\n"
+"""A very long sentence is read in parts, and a part that ends otherwise is shown as cut."""
 LONGEST_SHARE = 0.7
 """An excerpt with more of the text than this would save less than its click costs."""
 
@@ -38,7 +40,8 @@ def excerpt_of(document: Document, highlights: Sequence[Highlight]) -> Excerpt:
     for (start, end), picked_for in sorted(rows.items()):
         if end > at:
             sentence = text[max(start, at) : end]
-            sentences.append((sentence, picked_for))
+            is_cut = end < len(text) and sentence[-1] not in ENDINGS and text[end] != "\n"
+            sentences.append((f"{sentence}…" if is_cut else sentence, picked_for))
             whole += [(text[at : max(start, at)], None), (sentence, min(picked_for, default=None))]
             at = end
     is_short = sum(len(sentence) for sentence, _ in sentences) <= LONGEST_SHARE * (len(text) - opening)

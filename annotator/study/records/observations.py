@@ -17,7 +17,7 @@ from annotator.study.records.screens import MOST_ASPECTS_ON_A_SCREEN, TIES
 from trainer.evaluation.annotators import REMEMBERED, Control, Observation
 from trainer.evaluation.progress import Agreement
 
-LIVE_SOURCES = (Source.LABEL_STUDIO, Source.API)
+LIVE_SOURCES = (Source.LABEL_STUDIO, Source.API, Source.SIMULATION)
 """A file may well have the nearer text on the left in every row, and its author cannot be asked more."""
 GoldAnswers = Mapping[tuple[int, ...], str]
 

@@ -33,6 +33,10 @@ def test_a_lone_aspect_gets_two_sentences_and_a_text_without_a_title_keeps_its_f
     assert pick_sentences(SPANS, [[9, 0, 1, 0, 5, 0]], 0) == [[0, 9], [0, 9, 0], [53, 92, 0], [19, 30]]
 
 
+def test_a_part_of_a_sentence_is_shown_as_cut():
+    assert excerpt_of(TITLED, [[53, 67, 0]]).sentences == [("Four is longer…", [0])]
+
+
 def test_a_text_is_shown_whole_where_an_excerpt_would_save_little():
     assert excerpt_of(TITLED, [[10, 92, 0]]).sentences == []
 

@@ -39,8 +39,15 @@ def test_markup_stays_text_on_every_page_and_formulas_in_every_download(workspac
     catch_up(workspace, study)
 
     key = f"=3/{MARKUP}"
-    overview = admin.visit(STUDY)
+    overview, gold = admin.visit(STUDY), f"{STUDY}/gold"
+    question = admin.visit(gold).all("//input[@name='question']/@value")[0]
+    admin.submit(gold, {"question": question, "answer": "both", "reason": MARKUP})
+    marked = admin.visit(gold)
+    assert f"practice Both. {MARKUP}" in marked
+    admin.submit(marked.target("Unmark"), {"question": question})
+    assert "No gold questions yet" in admin.visit(gold)
     showing = [
+        marked,
         preview,
         refused,
         tried,

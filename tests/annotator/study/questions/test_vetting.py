@@ -4,7 +4,10 @@ from random import Random
 
 import pytest
 
+from annotator.corpus import read_corpus
 from annotator.store.enums import Purpose
+from annotator.study.evaluation.simulation import Plan, prepare_simulation, simulate
+from annotator.study.evaluation.splits import split_corpus
 from annotator.study.exchange.backups import back_up, restore
 from annotator.study.exchange.judgment_export import judgment_rows
 from annotator.study.explore.review import latest_judgments
@@ -14,11 +17,12 @@ from annotator.study.questions.vetting import vet_annotators
 from annotator.study.records.annotators import annotator_named, set_excluded
 from annotator.study.records.documents import remove_document
 from annotator.study.records.gold import gold_questions, mark_gold, unmark_gold
-from annotator.study.records.studies import find_study
+from annotator.study.records.studies import NewAspect, find_study
 from annotator.study.records.versions import head_records
 from annotator.study.training.refitting import refit
 from benchmarks.rig import planted
 from trainer.errors import InputError, NotFoundError
+from trainer.supervision.simulated import SimulatedAnnotator
 
 
 def work(workspace, study, name, count, answer=planted.true_answer, seconds=5.0):
@@ -99,3 +103,11 @@ def test_gold_is_mixed_in_once_each_and_scored_but_not_learned_exported_or_lost(
     ]:
         with pytest.raises(error, match=cause):
             mark_gold(workspace, trained, key, answer, reason)
+
+
+def test_a_simulated_team_is_vetted_like_a_real_one(corpus_file, backbone, tmp_path):
+    split = split_corpus(read_corpus(corpus_file), [NewAspect("colour", planted.ASPECTS["colour"])])
+    prepare_simulation(split, tmp_path / "prepared", backbone)
+    team = [SimulatedAnnotator("careful"), SimulatedAnnotator("at random", 1)]
+    (point,) = simulate(split, tmp_path / "prepared", Plan([80], deep=False, annotators=team), 0)
+    assert point.unreliable == ["at random"]
