@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from benchmarks.corpora import DESCRIPTIONS
+from benchmarks.gain import CORPORA, measure_gain, measure_teaching
 from benchmarks.peer_suite import PEER_BACKBONES, PEER_BUDGETS, PEER_METHODS, measure_peer
 from benchmarks.results import remembered
 from benchmarks.suite import EXPERIMENTS, measure
@@ -41,6 +42,18 @@ def peer(data: Path, corpus: str, method: str) -> None:
     """A peer on each of the two backbones. Long texts take hours."""
     for backbone, answers in product(PEER_BACKBONES, PEER_BUDGETS):
         measure_peer(data, corpus, method, backbone, answers)
+
+
+@main.command()
+@data_folder
+@click.option("--seeds", default=3, show_default=True)
+@click.option("--answers", default=1000, show_default=True, help="For the seeds that have not been run yet.")
+@click.argument("names", nargs=-1, type=click.Choice([*CORPORA, "teaching"]))
+def gain(data: Path, seeds: int, answers: int, names: tuple[str, ...]) -> None:
+    """The overview's intervals, verdict and advice against the labels, and teaching from search."""
+    for seed in range(seeds):
+        for name in names or (*CORPORA, "teaching"):
+            measure_teaching(data, seed) if name == "teaching" else measure_gain(data, name, seed, answers)
 
 
 @main.command()

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from benchmarks.corpora import DESCRIPTIONS, MEASURES
 from benchmarks.curves import Curve, mean_curve, peer_curves, seed_curves
+from benchmarks.gain import advice_table, honesty_table, teaching_table
 from benchmarks.peer_suite import PEER_BUDGETS
 from benchmarks.results import Rows
 from benchmarks.speed import tables as speed
@@ -35,4 +36,13 @@ def _cells(curve: Curve) -> list[str]:
     return [f"{curve[budget]:.3f}" if budget in curve else "–" for budget in PEER_BUDGETS]
 
 
-TABLES = [ours, all_measures, speed.encoding, speed.commands, speed.pages]
+TABLES = [
+    ours,
+    all_measures,
+    honesty_table,
+    advice_table,
+    teaching_table,
+    speed.encoding,
+    speed.commands,
+    speed.pages,
+]

@@ -169,3 +169,18 @@ TRAINED_TOKENS: Final[dict[str, int]] = {"cpu": 110_000, "cuda": 2_000_000}
 COARSE_ALLOWANCE: Final = 2.0
 """In nats on the checks. A retrain must not trail the live version, except by this much for coarse aspects,
 where it nearly always helps and a few dozen checks would often refuse it by chance."""
+
+# Measuring the gain
+
+NEAR_RANK: Final = 200
+"""A side is evidence about a top ten if some model ranks it this high. Further out, the trend bends."""
+TARGETED_WEIGHT: Final = 0.5
+"""Targeted questions are picked by more than their ranks, so they count less."""
+RANK_SLOPE, RANK_SLOPE_DEVIATION, LEVEL_DEVIATION = (-0.75, 0.7, 2.0)
+"""The prior on the log odds of being alike. They fall with the log rank, which all models share equally."""
+LEVEL_ERROR: Final = 0.15
+"""In log odds, for what a regression on ranks misses however many answers there are."""
+MOST_EVIDENCE: Final = 600
+"""The latest of the checks, and as many of the other answers. Older ones were scored by much older heads."""
+CURVE_POINTS: Final = 6
+"""Earlier models on the curve. Each is scored anew at every measurement."""

@@ -54,6 +54,11 @@ class Triplets:
     def picked_a_side(self) -> NDArray[np.bool_]:
         return self.answers <= Answer.RIGHT
 
+    @property
+    def is_pair(self) -> NDArray[np.bool_]:
+        """A pair has one document on both sides. Whoever brought it chose it, knowing the answer."""
+        return self.documents[:, 1] == self.documents[:, 2]
+
     def __len__(self) -> int:
         return len(self.answers)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from annotator.cli import options
-from annotator.cli.output import print_json, progress, say
+from annotator.cli.output import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from annotator.store.studies import Study
@@ -41,23 +41,21 @@ def judgments() -> None:
 @judgments.command("import")
 @options.with_study
 @click.argument("file", type=options.INPUT)
+@click.option("--aspect", default="", help="For a file of texts, the aspect that they are alike in.")
 @options.as_json
-def import_(workspace: Workspace, study: Study, file: Path, as_json: bool) -> None:
+def import_(workspace: Workspace, study: Study, file: Path, aspect: str, as_json: bool) -> None:
     """Read rows of question, answer and annotator, or of aspect, anchor, left, right, answer and annotator.
 
     An answer is left, right, both, neither, tie (both or neither) or skip. A bad row imports nothing, and a
     second import adds nothing.
+
+    Or read texts: anchor, positive and negative; or sentence1, sentence2 and label or score. Those that the
+    study lacks join its documents.
     """
     from annotator.study.exchange.judgment_import import import_judgments
 
-    found = import_judgments(workspace, study, file)
-    if as_json:
-        return print_json(found)
-    blank = f", and {found.unanswered:,} rows have no answer" if found.unanswered else ""
-    derived = f" {found.derived:,} derived triplets were passed over." if found.derived else ""
-    return say(
-        f"Added {found.added:,} judgments; {found.already_known:,} were already known{blank}.{derived}"
-    )
+    found = import_judgments(workspace, study, file, aspect)
+    print_json(found) if as_json else say(str(found))
 
 
 @judgments.command()
@@ -118,4 +116,52 @@ def derive(
     return say("\n".join(lines))
 
 
-COMMANDS = [questions, judgments, derive]
+@click.command("test-set")
+@options.with_study
+@click.argument("file", type=options.INPUT, required=False)
+@click.option("--aspect", required=True)
+@click.option("--column", default="", help="Of labels: in FILE, or else among STUDY's documents.")
+@click.option("--remove", is_flag=True, help="Remove the aspect's test set.")
+@options.as_json
+def holdout(
+    workspace: Workspace,
+    study: Study,
+    file: Path | None,
+    aspect: str,
+    column: str,
+    remove: bool,
+    as_json: bool,
+) -> None:
+    """Give an aspect a test set that nothing learns from, and print every kept version's score on it.
+
+    FILE holds triplets, pairs or labelled texts. With neither FILE nor --column, it only prints the scores.
+    """
+    from annotator.study.records import holdouts
+    from annotator.study.records.holdout_scores import holdout_result
+    from annotator.study.records.studies import find_aspect
+
+    found = find_aspect(study, aspect)
+    if remove:
+        if file or column:
+            raise click.UsageError("--remove goes with neither FILE nor --column.")
+        return holdouts.remove_holdout(workspace, study, found)
+    if file:
+        click.echo(holdouts.hold_out_file(workspace, study, found, file, column), err=True)
+    elif column:
+        click.echo(holdouts.hold_out_column(workspace, study, found, column), err=True)
+    from annotator.study.training.holdout_scoring import score_holdouts
+    from annotator.study.training.preparing import catch_up
+
+    with progress() as report:
+        catch_up(workspace, study, report)
+        score_holdouts(workspace, study, report)
+    with workspace.read() as session:
+        if not (result := holdout_result(session, found)):
+            raise click.UsageError(f"The aspect {found.name!r} has no test set. Give a FILE or a --column.")
+    if as_json:
+        return print_json(result)
+    scores = ([f"version {number}", result.versions[number]] for number in sorted(result.versions))
+    return print_table(["model", result.measure], [["untrained", result.untrained], *scores])
+
+
+COMMANDS = [questions, judgments, derive, holdout]

@@ -16,8 +16,8 @@ from trainer.reporting import Report
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def say(text: str) -> None:
-    click.echo(CONTROL.sub(" ", text))
+def say(text: str, err: bool = False) -> None:
+    click.echo(CONTROL.sub(" ", text), err=err)
 
 
 def print_json(result: Any) -> None:

@@ -125,7 +125,10 @@ def status(study: str | None, as_json: bool) -> None:
 
     workspace = Workspace()
     studies = [find_study(workspace, study)] if study else list_studies(workspace)
-    found = [(study_status(workspace, one), annotator_links(workspace, one)) for one in studies]
+    found = [
+        (study_status(workspace, one), [] if one.archived else annotator_links(workspace, one))
+        for one in studies
+    ]
     if as_json:
         reports = [asdict(state) | {"links": links} for state, links in found]
         return print_json(reports[0] if study else {"studies": reports})
@@ -140,8 +143,12 @@ def _describe(study: StudyStatus) -> None:
     live = f"version {study.live_version} is live" if study.live_version else "no model yet"
     say(
         f"\n{study.name}: {study.documents:,} documents, {live}"
-        f"{' (rolled back)' if study.rolled_back else ''}"
+        f"{' (rolled back)' if study.rolled_back else ''}{' (archived)' if study.archived else ''}"
     )
+    for aspect in study.aspects:
+        say(f"{aspect.name}: {aspect.gain or 'Not yet compared with the untrained model.'}")
+        if aspect.test_set:
+            say(f"{aspect.name}, test set: {aspect.test_set.about(study.live_version)}")
     if study.backbone == MULTILINGUAL_BACKBONE:
         say(MULTILINGUAL_NOTE)
     say(

@@ -44,7 +44,9 @@ def similar(
     from annotator.study.explore.search import Query, search
     from annotator.study.records.versions import release_number
 
-    query = Query(dict.fromkeys(aspects, 1.0), like=[key] if key else [], text=text)
+    query = Query(
+        dict.fromkeys(aspects, 1.0), like=[key] if key else [], text=text, is_corrected=number is None
+    )
     with progress() as report:
         version = _searchable(workspace, study, number, report)
         matches = search(workspace, study, version, query, count)
@@ -78,7 +80,8 @@ def rank(
         mix = {name: float(weight) for name, weight in (item.split("=") for item in _items(weights))}
     except ValueError:
         raise click.BadParameter("Write them as A=1,B=-1.", param_hint="--weights") from None
-    query = Query(mix or {aspect.name: 1.0 for aspect in study.aspects}, _items(like), _items(unlike))
+    mix = mix or {aspect.name: 1.0 for aspect in study.aspects}
+    query = Query(mix, _items(like), _items(unlike), is_corrected=number is None)
     with progress() as report:
         version = _searchable(workspace, study, number, report)
         count = write_ranking(workspace, study, version, query, out)
@@ -159,13 +162,16 @@ def release(workspace: Workspace, study: Study) -> None:
 
 
 def _release(workspace: Workspace, study: Study, number: int | None, report: Report) -> Release:
+    from annotator.study.progress.status import gain_warning
     from annotator.study.records.versions import find_release, make_release
     from annotator.study.training.preparing import catch_up
 
-    if number is not None:
-        return find_release(workspace, study, number)
-    catch_up(workspace, study, report)
-    return make_release(workspace, study)
+    if number is None:
+        catch_up(workspace, study, report)
+    release = make_release(workspace, study) if number is None else find_release(workspace, study, number)
+    if warning := gain_warning(workspace, study, release.version):
+        say(warning, err=True)
+    return release
 
 
 def _searchable(workspace: Workspace, study: Study, number: int | None, report: Report) -> Version:

@@ -4,23 +4,26 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from annotator.installation.jobs import UNFINISHED, recent_jobs, request_job
+from annotator.installation.jobs import UNFINISHED, forget_done_jobs, recent_jobs, request_job
 from annotator.store.columns import now
 from annotator.store.enums import DocumentRole, JobKind, JobState
 from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.study.exchange.packing import pack_release
-from annotator.study.models.caching import cache_rest
+from annotator.study.models.caching import cache_pool, cache_rest
 from annotator.study.models.index import block_views, index_of
 from annotator.study.models.loading import pool_documents
+from annotator.study.records.annotators import excluded_annotators
 from annotator.study.records.documents import POOL_ROLES, count_documents
 from annotator.study.records.versions import (
     aspects_of,
     find_release,
     head_records,
+    kept_version,
     live_version,
     require_live_version,
 )
+from annotator.study.training.holdout_scoring import score_holdouts, unscored
 from annotator.study.training.preparing import needs_new_trunk, prepare
 from annotator.study.training.refitting import refit
 from annotator.study.training.retraining import retrain
@@ -29,12 +32,13 @@ from annotator.workspace import Workspace
 from trainer.reporting import Report
 
 RETRY_AFTER = timedelta(minutes=5)
+SCORE_EVERY = timedelta(seconds=15)
 INDEX_SECONDS = 60
 """Indexing a large corpus stops after this long and queues itself again, so that other jobs get a turn."""
 
 
 def perform(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
-    """Returns the outcome in plain words."""
+    """Returns the outcome in plain words, and in the past tense: it is read long afterwards."""
     return WORK[job.kind](workspace, study, job, report)
 
 
@@ -42,13 +46,14 @@ def request_due_jobs(workspace: Workspace, study: Study) -> None:
     """Each request names the state that calls for it, so a finished or cancelled one is not made again."""
     with workspace.read() as session:
         study, version = session.get_one(Study, study.id), live_version(session, study)
+        excluded = len(excluded_annotators(session, study))
         pooled, rest = (
             count_documents(session, study, POOL_ROLES),
             count_documents(session, study, [DocumentRole.REST]),
         )
     if (
         not version
-        or needs_new_trunk(study, version.trunk, pooled)
+        or needs_new_trunk(workspace, study, version.trunk, pooled)
         or len(pool_documents(workspace, study, version.trunk).ids) < pooled
     ):
         trunk = version.trunk_id if version else 0
@@ -59,6 +64,7 @@ def request_due_jobs(workspace: Workspace, study: Study) -> None:
             revision=study.corpus_revision,
             trunk=trunk,
             backbone=study.backbone,
+            excluded=excluded,
         )
     if version and rest:
         projections = " ".join(record.projection for record in head_records(version).values())
@@ -68,6 +74,18 @@ def request_due_jobs(workspace: Workspace, study: Study) -> None:
         _request_once(
             workspace, study, JobKind.DEEP, doublings=judgments.bit_length(), trunk=version.trunk_id
         )
+    _request_scores(workspace, study)
+
+
+def _request_scores(workspace: Workspace, study: Study) -> None:
+    """A busy study makes a version every second, so they are scored in batches."""
+    for last in recent_jobs(workspace, study, 1, JobKind.SCORE):
+        rest = SCORE_EVERY if last.state == JobState.DONE else RETRY_AFTER
+        if not last.finished_at or now() - last.finished_at < rest:
+            return
+    if any(unscored(workspace, study, aspect) for aspect in study.aspects):
+        forget_done_jobs(workspace, study, JobKind.SCORE)
+        request_job(workspace, study, JobKind.SCORE)
 
 
 def _request_once(workspace: Workspace, study: Study, kind: JobKind, **options: int | str) -> None:
@@ -82,6 +100,10 @@ def _request_once(workspace: Workspace, study: Study, kind: JobKind, **options: 
 
 def _prepare(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
     prepare(workspace, study, report)
+    with workspace.read() as session:
+        named = kept_version(session, study, job.options.get("version", 0))
+    if named:
+        cache_pool(workspace, study, named.trunk, report=report)
     return "The documents are ready to learn from."
 
 
@@ -108,13 +130,13 @@ def _refit(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
     return (
         "The study is rolled back, so nothing was learned."
         if study.pinned
-        else f"Version {version.number} is live."
+        else f"Version {version.number} went live."
     )
 
 
 def _deep(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
     encoder, publish = job.options.get("encoder"), job.options.get("publish", False)
-    return str(retrain(workspace, study, True, encoder, publish, report, job.id))
+    return retrain(workspace, study, True, encoder, publish, report, job.id).told("went live")
 
 
 def _export(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
@@ -123,10 +145,16 @@ def _export(workspace: Workspace, study: Study, job: Job, report: Report) -> str
     return f"Release {release.number} is ready to download."
 
 
+def _score(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    score_holdouts(workspace, study, report)
+    return "The test sets' scores are ready."
+
+
 WORK: dict[JobKind, Callable[[Workspace, Study, Job, Report], str]] = {
     JobKind.PREPARE: _prepare,
     JobKind.INDEX: _index,
     JobKind.REFIT: _refit,
     JobKind.DEEP: _deep,
     JobKind.EXPORT: _export,
+    JobKind.SCORE: _score,
 }

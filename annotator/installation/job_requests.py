@@ -54,3 +54,8 @@ def retry_job(workspace: Workspace, study: Study, job: Job) -> Job:
         encoder, publish = job.options.get("encoder", ""), job.options.get("publish", False)
         return request_retrain(workspace, study, True, encoder, publish)
     return request_job(workspace, study, job.kind, **job.options)
+
+
+def request_reading(workspace: Workspace, study: Study, number: int) -> Job:
+    """Have a kept version's trunk read the pool, as it has not after a restore."""
+    return request_job(workspace, study, JobKind.PREPARE, version=number)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Update, or_, select, update
+from sqlalchemy import Update, delete, or_, select, update
 from sqlalchemy.exc import OperationalError
 
 from annotator.store.columns import now
@@ -24,6 +24,7 @@ QUEUES = {
     JobKind.INDEX: "heavy",
     JobKind.DEEP: "heavy",
     JobKind.EXPORT: "heavy",
+    JobKind.SCORE: "heavy",
     JobKind.REFIT: "fast",
 }
 HEARTBEAT = timedelta(seconds=1)
@@ -62,6 +63,12 @@ def unfinished_jobs(workspace: Workspace, study: Study, kind: JobKind) -> list[J
     query = select(Job).filter_by(study_id=study.id, kind=kind, cancel_requested=False)
     with workspace.read() as session:
         return list(session.scalars(query.where(Job.state.in_(UNFINISHED))))
+
+
+def forget_done_jobs(workspace: Workspace, study: Study, kind: JobKind) -> None:
+    """For a kind that recurs so often that it would crowd the list."""
+    with workspace.write(study) as session:
+        session.execute(delete(Job).filter_by(study_id=study.id, kind=kind, state=JobState.DONE))
 
 
 def find_job(workspace: Workspace, study: Study, job_id: int) -> Job:

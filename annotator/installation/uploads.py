@@ -86,6 +86,16 @@ def store_upload(workspace: Workspace, files: Sequence[SentFile]) -> Upload:
     return Upload(path)
 
 
+@contextmanager
+def received(workspace: Workspace, files: Sequence[SentFile]) -> Iterator[Path]:
+    """For a file that is read at once, and not kept."""
+    upload = store_upload(workspace, files)
+    try:
+        yield upload.path
+    finally:
+        upload.discard()
+
+
 def store_corpus_upload(workspace: Workspace, files: Sequence[SentFile]) -> Upload:
     """A file that no choice of columns would make readable is refused, and not kept."""
     upload = store_upload(workspace, files)

@@ -11,7 +11,9 @@ class DocumentRole(StrEnum):
     REST = "rest"
     """Of a corpus that is larger than the pool. It is only searched."""
     SUMMARY = "summary"
-    """Of one aspect of a document. It is learned from, but never shown."""
+    """Of one aspect of a document, or a typed query. It is learned from, but never shown."""
+    HOLDOUT = "holdout"
+    """Of a test set only. It is neither learned from nor searched."""
     REMOVED = "removed"
 
 
@@ -43,6 +45,12 @@ class Purpose(StrEnum):
     ATTENTION = "attention"
     """One side is the anchor itself. Like gold, it measures an annotator, and is not learned from."""
     IMPORTED = "imported"
+    FORCED = "forced"
+    """Imported as an anchor, a positive and a negative, where a tie was not on offer."""
+    CORRECTION = "correction"
+    """A pair: a search's query and one of its hits."""
+    MERGE = "merge"
+    """A pair of documents from two groups that an admin merged."""
     DERIVED = "derived"
 
 
@@ -52,6 +60,8 @@ class Source(StrEnum):
     LABEL_STUDIO = "label-studio"
     API = "api"
     FILE = "file"
+    ADMIN = "admin"
+    """From correcting a search, or merging groups."""
     SIMULATION = "simulation"
     DERIVED = "derived"
     """From a column of labels or summaries, and so nobody's judgment."""
@@ -100,12 +110,23 @@ class VersionKind(StrEnum):
     DEEP = "deep"
 
 
+class HoldoutKind(StrEnum):
+    """What a test set is made of."""
+
+    COLUMN = "column"
+    """The labels of the study's own documents."""
+    LABELS = "labels"
+    PAIRS = "pairs"
+    TRIPLETS = "triplets"
+
+
 class JobKind(StrEnum):
     PREPARE = "prepare"
     INDEX = "index"
     REFIT = "refit"
     DEEP = "deep"
     EXPORT = "export"
+    SCORE = "score"
 
 
 class JobState(StrEnum):

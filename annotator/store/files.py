@@ -35,6 +35,9 @@ class StudyFiles:
     def checkpoint_folder(self, encoder: str, parent_trunk: str) -> Path:
         return self.root / "workshops" / f"{encoder}-{parent_trunk}"
 
+    def stages(self, wording_id: int) -> Path:
+        return self.root / "stages" / str(wording_id)
+
     def plain(self, release: int) -> Path:
         return self.root / "plain" / str(release)
 

@@ -24,6 +24,8 @@ class TrunkRecord(Base):
     # How many judgments it was trained on, for each aspect id and in all; none for a pretrained trunk.
     trained_on: Mapped[dict[str, Any]] = mapped_column(default=dict)
     judgments: Mapped[int] = mapped_column(default=0)
+    # {"annotators": the names of those who were excluded when it was trained}
+    left_out: Mapped[dict[str, Any]] = mapped_column(default=dict)
     # The job that trained it, which must not train another if it is restarted.
     job_id: Mapped[int | None]
     # What caching the pool took, from which the time of a deep retrain is estimated.
@@ -62,7 +64,7 @@ class Release(Base):
 
 
 class Measurement(Base):
-    """One point of an aspect's learning curve, taken at a refit. It outlives the version's files."""
+    """What an aspect's head had gained, and its learning curve. It outlives the version's files."""
 
     __tablename__ = "measurements"
     __table_args__ = NEVER_REUSE_IDS
@@ -70,6 +72,8 @@ class Measurement(Base):
     id: Mapped[Id]
     aspect_id: Mapped[int] = belongs_to("aspects")
     version: Mapped[int]
-    # The fields of a `trainer.evaluation.progress.Progress`.
+    # See `basis_of`. It is empty in those of the first release, which hold other figures.
+    basis: Mapped[str] = mapped_column(default="")
+    # The fields of a `trainer.evaluation.progress.Progress`, and how much there was to measure on.
     progress: Mapped[dict[str, Any]]
     created_at: Mapped[Created]

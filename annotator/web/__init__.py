@@ -17,6 +17,8 @@ from annotator.web import (
     errors,
     files,
     gold,
+    groups,
+    holdouts,
     insight,
     jobs,
     landing,
@@ -47,6 +49,8 @@ BLUEPRINTS = (
     documents,
     search,
     insight,
+    groups,
+    holdouts,
     versions,
 )
 

@@ -5,7 +5,7 @@ from functools import partial
 from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator.installation.uploads import store_upload
+from annotator.installation.uploads import received
 from annotator.labelstudio import invitations
 from annotator.labelstudio.errors import LabelStudioError
 from annotator.store.studies import Study
@@ -19,7 +19,6 @@ from annotator.study.records.held_changes import decide
 from annotator.web.context import chosen_aspect, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download, send_triplets, sent_files
-from annotator.web.presenting import counted
 from annotator.web.returning import back
 from trainer.errors import ConflictError, NotFoundError
 
@@ -89,13 +88,10 @@ def reset_password(name: str) -> str:
 
 @blueprint.post("/judgments")
 def import_file(name: str) -> ResponseReturnValue:
-    study, upload = study_named(name), store_upload(workspace(), sent_files())
-    try:
-        found = import_judgments(workspace(), study, upload.path)
-    finally:
-        upload.discard()
-    blank = f"; {counted(found.unanswered, 'row')} without an answer" if found.unanswered else ""
-    return back(f"Added {counted(found.added, 'judgment')}; {found.already_known:,} already known{blank}.")
+    with received(workspace(), sent_files()) as path:
+        return back(
+            str(import_judgments(workspace(), study_named(name), path, request.form.get("aspect", "")))
+        )
 
 
 @blueprint.get("/judgments.<any(csv, jsonl):suffix>")

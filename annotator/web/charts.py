@@ -1,62 +1,51 @@
 """The geometry of a learning curve, which a template draws as SVG."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trainer.evaluation.progress import Progress
 
 LEFT, RIGHT, TOP, BOTTOM = 36, 308, 8, 108
-FEWEST_FORECASTS = 40
-FEWEST_CHECKS = 5
-"""Below this only the interval is drawn: a line through one or two checks jumps between 0 and 100%."""
 
 
 @dataclass(frozen=True)
 class CurveChart:
     """Lines are the `points` of SVG polylines, and ticks are a place and a value."""
 
-    checks: str
+    line: str
     interval: str
-    forecasts: str
-    last: tuple[float, float] | None
+    untrained: float
+    last: tuple[float, float]
     x_ticks: list[tuple[float, int]]
     y_ticks: list[tuple[float, float]]
 
 
-def curve_chart(curve: Sequence[Progress]) -> CurveChart | None:
+def curve_chart(progress: Progress | None) -> CurveChart | None:
     """None while there is nothing to draw."""
-    checked = [point for point in curve if point.checks.count]
-    forecasts = _forecasts(curve)
-    if not (checked or forecasts):
+    if not (progress and progress.gain and len(curve := progress.curve) > 1):
         return None
-    widest = max(2, *(point.judgments for point in curve))
+    widest, untrained = curve[-1].judgments, progress.gain.untrained.value
+    shares = [untrained, *(end for point in curve for end in (point.precision.low, point.precision.high))]
+    lowest = min(0.8, math.floor(5 * min(shares)) / 5)
+    highest = max(lowest + 0.2, math.ceil(5 * max(shares)) / 5)
 
-    def place(judgments: float, share: float | None) -> tuple[float, float]:
-        x, y = LEFT + (RIGHT - LEFT) * judgments / widest, BOTTOM - (BOTTOM - TOP) * (share or 0)
-        return round(x, 1), round(y, 1)
+    def place(judgments: float, share: float) -> tuple[float, float]:
+        x = LEFT + (RIGHT - LEFT) * judgments / widest
+        return round(x, 1), round(BOTTOM - (BOTTOM - TOP) * (share - lowest) / (highest - lowest), 1)
 
-    def line(points: Sequence[tuple[int, float | None]]) -> str:
+    def line(points: Iterable[tuple[int, float]]) -> str:
         return " ".join("{},{}".format(*place(*point)) for point in points)
 
-    shares = [
-        (point.judgments, point.checks.share) for point in checked if point.checks.count >= FEWEST_CHECKS
-    ]
-    low, high = ([(point.judgments, point.checks.interval[end]) for point in checked] for end in (0, 1))
-    return CurveChart(
-        line(shares),
-        line(high + low[::-1]),
-        line(forecasts),
-        place(*shares[-1]) if shares else None,
-        [(place(judgments, 0)[0], judgments) for judgments in (0, widest // 2, widest)],
-        [(place(0, share)[1], share) for share in (0, 0.5, 1)],
+    low, high = (
+        [(p.judgments, p.precision.low) for p in curve],
+        [(p.judgments, p.precision.high) for p in curve],
     )
-
-
-def _forecasts(curve: Sequence[Progress]) -> list[tuple[int, float | None]]:
-    """The stored counts run over the aspect's life; these are for stretches long enough to mean something."""
-    points, start = [], 0
-    for index, point in enumerate(curve):
-        if (stretch := point.forecasts - curve[start].forecasts).count >= FEWEST_FORECASTS:
-            points.append((point.judgments, stretch.share))
-            start = index
-    return points if len(points) > 1 else []
+    return CurveChart(
+        line((point.judgments, point.precision.value) for point in curve),
+        line(high + low[::-1]),
+        place(0, untrained)[1],
+        place(widest, curve[-1].precision.value),
+        [(place(judgments, 0)[0], judgments) for judgments in (0, widest // 2, widest)],
+        [(place(0, share)[1], share) for share in (lowest, (lowest + highest) / 2, highest)],
+    )

@@ -10,6 +10,7 @@ from flask_wtf.csrf import CSRFError
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from annotator.web.presenting import for_pages
 from annotator.web.returning import back
 from trainer.errors import AspectwiseError, ConflictError, LimitError, NotFoundError, ServiceError
 
@@ -36,7 +37,7 @@ def install(app: Flask) -> None:
     @app.errorhandler(AspectwiseError)
     def ours(error: AspectwiseError) -> ResponseReturnValue:
         if request.method == "POST" and request.referrer and not _is_api():
-            return back(str(error), "problem")
+            return back(for_pages(str(error)), "problem")
         return _reply(str(error), _status(error))
 
     @app.errorhandler(ValidationError)

@@ -1,23 +1,21 @@
 """What a model has learned."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, render_template, request
 
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
 from annotator.study.explore import highlighting
-from annotator.study.explore.clusters import clustering_of, write_clusters
 from annotator.study.explore.cross_aspect import cross_aspect
-from annotator.study.explore.maps import map_of
+from annotator.study.explore.maps import map_by_column, map_by_group
 from annotator.study.explore.review import disagreements
 from annotator.study.explore.samples import EmbeddedSample, embedded_sample
 from annotator.study.records.documents import count_documents
 from annotator.web.context import chosen_aspect, chosen_version, page_span, study_named, workspace
 from annotator.web.errors import shown_on_page
-from annotator.web.files import download
+from annotator.web.groups import chosen_count, shown_clustering
 
 blueprint = Blueprint("insight", __name__, url_prefix="/studies/<name>")
 
@@ -33,18 +31,10 @@ class Shown(NamedTuple):
 
 @blueprint.get("/clusters")
 def clusters(name: str) -> str:
-    count = request.args.get("count", type=int)
-    return _sample_page(
-        "clusters", name, lambda shown: {"clusters": clustering_of(shown.embedded, count).clusters}
-    )
+    def show(shown: Shown) -> dict[str, Any]:
+        return {"clustering": shown_clustering(*shown[:3]), "count": chosen_count(shown.aspect)}
 
-
-@blueprint.get("/clusters.csv")
-def clusters_file(name: str) -> Response:
-    study, count = study_named(name), request.args.get("count", type=int)
-    version, aspect = chosen_version(study), chosen_aspect(study)
-    write = partial(write_clusters, workspace(), study, version, aspect, count)
-    return download(f"{study.name}-{aspect.name}-groups-version-{version.number}.csv", write)
+    return _sample_page("clusters", name, show)
 
 
 @blueprint.get("/highlights")
@@ -66,8 +56,12 @@ def highlights(name: str) -> str:
 
 @blueprint.get("/map")
 def document_map(name: str) -> str:
-    column = request.args.get("column") or None
-    return _sample_page("map", name, lambda shown: {"map": map_of(shown.embedded, column)})
+    def show(shown: Shown) -> dict[str, Any]:
+        if column := request.args.get("column"):
+            return {"map": map_by_column(shown.embedded, column)}
+        return {"map": map_by_group(shown_clustering(*shown[:3]))}
+
+    return _sample_page("map", name, show)
 
 
 @blueprint.get("/cross-aspect")

@@ -15,7 +15,11 @@ from trainer.encoders import MULTILINGUAL_BACKBONE, MULTILINGUAL_NOTE
 
 NOTHING = "–"
 UNITS = {"d": 86400, "h": 3600, "min": 60}
-OPTIONS_AS_FIELDS = {"--text-column": "the Text boxes", "--id-column": "the Id list"}
+OPTIONS_AS_FIELDS = {
+    "--text-column": "the Text boxes",
+    "--id-column": "the Id list",
+    "--aspect": "the list beside the file",
+}
 
 
 def install(app: Flask) -> None:

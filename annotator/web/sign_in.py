@@ -23,7 +23,7 @@ blueprint = Blueprint("sign_in", __name__)
 
 class User(UserMixin):
     def __init__(self, admin: Admin) -> None:
-        self.id = admin.id
+        self.id, self.name = admin.id, admin.name
 
 
 def public(view: View) -> View:

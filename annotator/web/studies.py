@@ -4,14 +4,17 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.installation.jobs import recent_jobs
-from annotator.installation.uploads import store_upload
+from annotator.installation.uploads import received
 from annotator.labelstudio.connecting import connect_study, disconnect_study, own_label_studio
 from annotator.labelstudio.links import annotator_links
 from annotator.study.exchange.backups import restore
 from annotator.study.exchange.release_files import kept_releases
-from annotator.study.progress.status import learning_curve, study_status
+from annotator.study.progress.status import study_status
+from annotator.study.records.documents import find_documents
+from annotator.study.records.measurements import progress_of
 from annotator.study.records.screens import SCREENS
 from annotator.study.records.studies import archive_study, delete_study, list_studies, set_screen
+from annotator.study.records.versions import live_version
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import send_backup, sent_files
@@ -33,12 +36,19 @@ def index() -> str:
 def show(name: str) -> str:
     study = study_named(name)
     with workspace().read() as session:
-        curves = {aspect.name: learning_curve(session, aspect) for aspect in study.aspects}
+        version = live_version(session, study)
+        measured = {aspect.name: progress_of(session, aspect, version) for aspect in study.aspects}
+        examples = (example for found in measured.values() if found for example in found.examples)
+        keys = [key for example in examples for key in (example.query, *example.before, *example.after)]
+        documents = {
+            document.key: document for document in find_documents(session, study, keys, or_fewer=True)
+        }
     return render_template(
         "study/overview.html",
         study=study,
         status=study_status(workspace(), study),
-        curves=curves,
+        measured=measured,
+        documents=documents,
         links=annotator_links(workspace(), study),
         jobs=recent_jobs(workspace(), study, OVERVIEW_JOBS),
         releases=kept_releases(workspace(), study),
@@ -75,11 +85,8 @@ def backup(name: str) -> Response:
 
 @blueprint.post("/restore")
 def restore_backup() -> ResponseReturnValue:
-    upload = store_upload(workspace(), sent_files())
-    try:
-        study = restore(workspace(), upload.path, request.form.get("study", "").strip())
-    finally:
-        upload.discard()
+    with received(workspace(), sent_files()) as path:
+        study = restore(workspace(), path, request.form.get("study", "").strip())
     flash("Restored. Its documents are being read again.", "done")
     return redirect(url_for(".show", name=study.name))
 

@@ -1,15 +1,23 @@
 """Retraining, comparing, releasing and rolling back."""
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
-from annotator.installation.job_requests import request_export, request_retrain
+from annotator.installation.job_requests import request_export, request_reading, request_retrain
 from annotator.installation.jobs import recent_jobs
 from annotator.store.enums import JobState
 from annotator.study.exchange.release_files import RELEASE_FILES, kept_releases
-from annotator.study.explore.comparison import compare_versions
+from annotator.study.explore.comparison import compare_versions, unread_versions
+from annotator.study.progress.status import gain_warning
 from annotator.study.records.history import kept_versions
-from annotator.study.records.versions import KEPT_AGE, KEPT_TRUNKS, KEPT_VERSIONS, lift_rollback, roll_back
+from annotator.study.records.versions import (
+    KEPT_AGE,
+    KEPT_TRUNKS,
+    KEPT_VERSIONS,
+    find_release,
+    lift_rollback,
+    roll_back,
+)
 from annotator.study.training.schedule import deep_minutes
 from annotator.web.context import study_named, workspace
 from annotator.web.errors import shown_on_page
@@ -41,16 +49,28 @@ def index(name: str) -> str:
 
 @blueprint.get("/versions/compare")
 def compare(name: str) -> str:
-    study, comparisons = study_named(name), None
+    study, comparisons, unread = study_named(name), None, []
     versions = kept_versions(workspace(), study)
     first, second = (versions.get(request.args.get(side, 0, type=int)) for side in ("first", "second"))
     with shown_on_page():
         if not (first and second):
             raise NotFoundError("One of those versions is no longer kept. Choose two others.")
+        unread = unread_versions(workspace(), study, (first.version, second.version))
         comparisons = compare_versions(workspace(), study, (first.version, second.version))
     return render_template(
-        "study/compare.html", study=study, versions=versions, pair=(first, second), comparisons=comparisons
+        "study/compare.html",
+        study=study,
+        versions=versions,
+        pair=(first, second),
+        comparisons=comparisons,
+        unread=unread,
     )
+
+
+@blueprint.post("/versions/<int(max=2147483647):number>/read")
+def read(name: str, number: int) -> ResponseReturnValue:
+    request_reading(workspace(), study_named(name), number)
+    return back(f"Version {number} is reading the documents. Compare it again when that job is done.")
 
 
 @blueprint.post("/retrain")
@@ -65,8 +85,13 @@ def retrain(name: str) -> ResponseReturnValue:
 @blueprint.post("/export")
 def export(name: str) -> ResponseReturnValue:
     number, file = request.args.get("release", type=int), request.form.get("file", "encoders.zip")
-    job = request_export(workspace(), study_named(name), number, file)
-    return back(f"Release {job.options['release']} is made. Its link appears here once it is packed.")
+    study = study_named(name)
+    release = find_release(
+        workspace(), study, request_export(workspace(), study, number, file).options["release"]
+    )
+    if warning := gain_warning(workspace(), study, release.version):
+        flash(warning, "problem")
+    return back(f"Release {release.number} is made. Its link appears here once it is packed.")
 
 
 @blueprint.get(f"/{RELEASE_FILE_ROUTE}")

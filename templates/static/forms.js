@@ -94,5 +94,5 @@ on("submit", "[data-upload]", (form, event) => {
 
 // A page that takes a while to come shows a moving bar. Downloads leave the page in place, so they get none.
 on("submit", "form", (form, event) => event.defaultPrevented || setBusy(true));
-on("click", ".sidebar a, .tabs a, a.button:not([data-file])", (link, event) => setBusy(!event.ctrlKey && !event.metaKey));
+on("click", ".sidebar a, .tabs a, a.button:not([data-file])", (link, event) => setBusy(!event.ctrlKey && !event.metaKey && !link.hash));
 addEventListener("pageshow", () => setBusy(false));

@@ -151,7 +151,7 @@ def test_an_admin_goes_from_a_ris_file_to_an_encoder_with_no_terminal(browser, s
 
         press(page, "Overview", "link")
         press(page, "Retrain")
-        page.get_by_text(re.compile(r"Version \d+ is live\.")).wait_for()
+        page.get_by_text(re.compile(r"Version \d+ went live\.")).wait_for()
         press(page, "Export")
         zipfile.ZipFile(downloaded(page, "Download release 1")).extractall(tmp_path / "export")
         explore(page)

@@ -132,7 +132,7 @@ def test_the_loop_turns_on_postgresql_and_redis(team, corpus_file, trained_home,
 
     job = request_job(workspace, study, "deep", publish=True)
     eventually(lambda: find_job(workspace, study, job.id).finished_at)
-    assert "is live" in find_job(workspace, study, job.id).message
+    assert "went live" in find_job(workspace, study, job.id).message
     version = make_release(workspace, study).version
     assert (
         planted.unseen_auc(lambda texts: encode(workspace, study, version, texts)["colour"], "colour") > 0.9

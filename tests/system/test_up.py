@@ -149,7 +149,7 @@ def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(install
         admin.get_by_role("button", name="Sign in").click()
         admin.goto(f"http://127.0.0.1:{up.port}/studies/example")
         admin.get_by_role("button", name="Retrain", exact=True).click()
-        admin.get_by_text(re.compile(r"Version \d+ is live\.")).first.wait_for()
+        admin.get_by_text(re.compile(r"Version \d+ went live\.")).first.wait_for()
         admin.get_by_role("button", name="Export", exact=True).click()
         with admin.expect_download() as download:
             admin.get_by_role("link", name="Download release 1").first.click()

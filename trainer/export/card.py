@@ -64,6 +64,8 @@ class Card:
     judgments: int
     derived: int
     checks: Agreement
+    findings: dict[str, str]
+    """What else has been measured or should be known, by heading."""
     backbone: str
     licence: str
 
@@ -80,7 +82,7 @@ class Card:
 
     def _text(self, own: dict[str, str], options: str, notes: str) -> str:
         low, high = self.checks.interval
-        facts = {
+        facts = {label: _as_text(finding) for label, finding in self.findings.items()} | {
             "learned from": f"{self.judgments:,} judgments"
             + (f" and {self.derived:,} derived triplets" if self.derived else ""),
             "agreement": f"{self.checks.share:.0%} of {self.checks.count:,} checks, which the exact "

@@ -55,14 +55,14 @@ def fit_blend(
     Documents are far apart where their cosine in the full view is below `far`. Targeted questions are left
     out of the fit, as they were picked for being those that the groups could not predict.
     """
-    far_sides = (cosines["full"] < far).sum(1).numpy()
+    far_sides = (cosines["full"] < far).sum(1).numpy()[~triplets.is_pair]
     stacked = torch.stack(list(cosines.values()), -1)[torch.tensor(~triplets.targeted)]
     weights, log_posteriors = [], []
     for regime, chance in regime_prior(clustered).items():
         prior = list(_prior_weights(regime, cosines, clustered).values())
         fitted, log_posterior = _fit(stacked, triplets[~triplets.targeted], prior, hp.SLOPES[regime])
         weights.append(fitted)
-        log_posterior += _far_log_evidence(triplets.answers, far_sides, regime)
+        log_posterior += _far_log_evidence(triplets.answers[~triplets.is_pair], far_sides, regime)
         log_posteriors.append(math.log(chance) + log_posterior)
     chances = torch.tensor(log_posteriors).float().softmax(0)
     # Squaring keeps a regime that is only possible from harming the one that is likely.

@@ -45,10 +45,10 @@ def _calibrate(likeness: Tensor, problem: Problem) -> Tensor:
 
     Questions are chosen where likeness predicts badly, and a free fit would blame that on the annotators.
     So the most careful of them is taken to be a usual one, and guessing shows only as a lack of ties.
-    Forced choices were not drawn by likeness, and are left out.
+    Forced choices and pairs were not drawn by likeness, and are left out.
     """
     means, deviations = torch.tensor(hp.LINK_PRIOR).T
-    if problem.forced.all():
+    if not (is_drawn := ~problem.forced & ~problem.is_pair).any():
         return means
     counts, ties = problem.by.bincount(), problem.by.bincount(problem.meanings[:, 2:].amax(1))
     guesses = (1 - (ties + 1) / (counts + 2) / hp.USUAL_TIES).float()
@@ -62,7 +62,7 @@ def _calibrate(likeness: Tensor, problem: Problem) -> Tensor:
         assume(lapses)
         chances = (answers_from_sides((slope * likeness + intercept).sigmoid()) * problem.given).sum(1)
         prior = (lapses.square().sum() + (unit * steps).square().sum()) / 2
-        return prior - chances[~problem.forced].log().sum()
+        return prior - chances[is_drawn].log().sum()
 
     steps, lapses = minimise(loss, [torch.zeros(2), torch.zeros(len(counts))], 20)
     assume(lapses)
@@ -76,6 +76,8 @@ def _evidence(chances: Tensor, problem: Problem) -> Tensor:
     ratios = (alone.lerp(both, other) / neither.lerp(other_alone, other)).log()
     # A forced choice is taken at its word. It sets a document of the anchor's class against one of another.
     ratios = torch.where(problem.forced[:, None], (alone / other_alone).log(), ratios)
+    # A pair says one thing, which its two sides share.
+    ratios = torch.where(problem.is_pair[:, None], (both / neither).log() / 2, ratios)
     return ratios.clamp(-hp.MOST_LINK_EVIDENCE, hp.MOST_LINK_EVIDENCE)
 
 

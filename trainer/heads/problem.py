@@ -21,7 +21,7 @@ class Problem:
         self.annotators = [str(annotator) for annotator in annotators.tolist()]
         self.meanings = MEANINGS[torch.tensor(triplets.answers)]
         """(n, 4) what each answer stands for."""
-        self.forced = torch.tensor(triplets.forced)
+        self.forced, self.is_pair = torch.tensor(triplets.forced), torch.tensor(triplets.is_pair)
         known = [known_noise.get(annotator, [0.0] * NOISE_PARAMETERS) for annotator in self.annotators]
         self.assume(AnnotatorNoise(torch.tensor(known).reshape(-1, NOISE_PARAMETERS)))
 

@@ -84,11 +84,3 @@ def chosen_ranking(
             sources.append(Source(group_ranking(learner, open_rows, rng), grouped, is_targeted=True))
         sources.append(Source(neighbour_ranking(learner, open_rows, open_rows, rng), near))
     return MixedRanking(sources, ids, rng)
-
-
-def check_ranking(
-    learners: Sequence[Learner], ids: Rows, anchors: Rows, sides: Rows, rng: np.random.Generator
-) -> MixedRanking:
-    """Searches from `anchors` that nothing learns from. Among near neighbours, few answers are neither."""
-    sources = [Source(neighbour_ranking(it, anchors, sides, rng, far_share=0), 1) for it in learners]
-    return MixedRanking(sources, ids, rng)

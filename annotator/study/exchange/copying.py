@@ -29,6 +29,7 @@ TABLES = [
     *("aspects", "wordings", "documents", "screens", "questions", "judgments", "exclusions", "held_changes"),
     *("gold", "forecasts", "flags"),
     *("trunks", "versions", "releases", "measurements"),
+    *("groups", "group_members", "holdouts", "holdout_items", "holdout_scores"),
 ]
 """Each refers only to earlier ones. The queue, jobs and projects belong to an installation, and stay."""
 Row = dict[str, Any]

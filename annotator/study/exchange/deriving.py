@@ -7,17 +7,19 @@ from itertools import islice
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.store.enums import DocumentRole, Purpose, ScreenKind, Source
+from annotator.store.enums import DocumentRole, HoldoutKind, Purpose, ScreenKind, Source
 from annotator.store.ledger import Judgment, Question
 from annotator.store.studies import Annotator, Aspect, Document, Study
 from annotator.study.records.annotators import LONGEST_NAME
 from annotator.study.records.columns import Columns, naming_column
 from annotator.study.records.documents import note_corpus_change, text_hash
+from annotator.study.records.holdout_scores import holdout_of
 from annotator.study.records.judgments import current
 from annotator.study.records.recording import Reply, record
 from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.studies import find_aspect
 from annotator.workspace import Workspace
+from trainer.errors import ConflictError
 from trainer.supervision.derived import label_triplets, summary_triplets
 from trainer.triplets import shuffled_sides
 
@@ -42,7 +44,9 @@ def derive_from_labels(
         documents = _pool(session, study)
         fields, results = Columns(session, study, documents), []
         for name, column in columns.items():
-            classes = fields.classes(column)
+            classes, held = fields.classes(column), holdout_of(session, find_aspect(study, name))
+            if held and (held.kind, held.name) == (HoldoutKind.COLUMN, fields.full_name(column)):
+                raise ConflictError(f"The column {held.name!r} is the test set of {name}. Remove that first.")
             with naming_column(column):
                 drawn = label_triplets(classes, study.seed)
             triplets = ((documents[a].id, documents[b].id, documents[c].id) for a, b, c in drawn)

@@ -10,11 +10,15 @@ from sqlalchemy import select
 from annotator.store.enums import DocumentRole
 from annotator.store.files import remove, stored
 from annotator.store.studies import Aspect, Document, Study
-from annotator.store.versions import Release
-from annotator.study.models.loading import head_of, trunk_of
+from annotator.store.versions import Release, Version
+from annotator.study.models.loading import head_of, pool_documents, trunk_of
 from annotator.study.models.vectors import encode
+from annotator.study.records.holdout_scores import holdout_result
+from annotator.study.records.measurements import checks_of, progress_of
 from annotator.study.records.training_counts import TrainingCounter
-from annotator.study.records.versions import aspects_of, head_records, model_name
+from annotator.study.records.versions import aspects_of, excluded_in_version, head_records, model_name
+from annotator.study.training.holdout_scoring import score_holdouts
+from annotator.study.training.measuring import measure
 from annotator.workspace import Workspace
 from trainer.encoders import AND, DEFAULT_ENCODER
 from trainer.errors import ConflictError
@@ -112,9 +116,30 @@ def _card(
     records = {aspect.id: head_records(release.version)[aspect.id] for aspect in aspects}
     wordings = {wording.id: wording for aspect in aspects for wording in aspect.wordings}
     description = "; ".join(wordings[record.inputs.wording_id].description for record in records.values())
-    checks = Agreement(*records[aspects[0].id].checks) if len(aspects) == 1 else Agreement()
     with workspace.read() as session:
         judgments, derived = TrainingCounter(session, study).count(records)
-    return Card(
-        model_name(study, name, release), name, description, judgments, derived, checks, backbone, licence
+    checks, findings = (
+        _findings(workspace, study, release.version, aspects[0]) if len(aspects) == 1 else (Agreement(), {})
     )
+    title = model_name(study, name, release)
+    return Card(title, name, description, judgments, derived, checks, findings, backbone, licence)
+
+
+def _findings(
+    workspace: Workspace, study: Study, version: Version, aspect: Aspect
+) -> tuple[Agreement, dict[str, str]]:
+    """The exact encoder's, as status gives them. A release that was never measured is measured now."""
+    score_holdouts(workspace, study)
+    with workspace.read() as session:
+        study = session.get_one(Study, study.id)
+        progress, holdout = progress_of(session, aspect, version), holdout_result(session, aspect)
+        checks, excluded = checks_of(session, aspect, version), len(excluded_in_version(session, version))
+    if not progress and len(pool_documents(workspace, study, version.trunk).ids) >= 3:
+        progress = measure(workspace, study, version, aspect)
+        checks = progress.checks
+    findings = {"search": str(progress.gain) if progress and progress.gain else "not measured"}
+    if holdout:
+        findings["test set"] = holdout.about(version.number)
+    if excluded:
+        findings["warning"] = f"It learned from {excluded} of the annotators who have since been excluded."
+    return checks, findings

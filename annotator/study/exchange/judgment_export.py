@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, case, select
 from sqlalchemy.orm import aliased
 
 from annotator.corpus import write_rows
@@ -12,10 +12,10 @@ from annotator.store.enums import DocumentRole, Source
 from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.studies import Annotator, Aspect, Document, Exclusion, Study, Wording
 from annotator.study.exchange.judgment_import import READ
-from annotator.study.records.judgments import CONTROL_PURPOSES, current
+from annotator.study.records.judgments import CONTROL_PURPOSES, IS_PAIR, current
 from annotator.workspace import Workspace
 
-WRITTEN = (*READ, "source", "purpose", "time", "seconds", "version", "description")
+WRITTEN = (*READ, "source", "purpose", "time", "seconds", "version", "description", "query")
 _anchor, _left, _right = _sides = [aliased(Document) for _ in range(3)]
 
 
@@ -27,6 +27,7 @@ def judgment_rows(
         *(Question.key, Aspect.name, _anchor.key, _left.key, _right.key, Judgment.answer, Annotator.name),
         *(Judgment.source, Question.purpose, Judgment.created_at, Judgment.seconds),
         *(Screen.proposed_by, Wording.description),
+        case((IS_PAIR & (_anchor.role == DocumentRole.SUMMARY), _anchor.text), else_=""),
         derived=derived,
     )
     query = query.join(Aspect, Aspect.id == Question.aspect_id).join(

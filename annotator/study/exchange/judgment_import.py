@@ -6,19 +6,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.corpus import Table, read_table
+from annotator.corpus.likeness import holds_likenesses, read_likenesses
 from annotator.corpus.table import naming_file
 from annotator.store.enums import DocumentRole, Purpose, ScreenKind, Source
 from annotator.store.ledger import Question
 from annotator.store.studies import Aspect, Document, Study
-from annotator.study.records.annotators import check_annotator_name
-from annotator.study.records.documents import chunks, note_corpus_change
+from annotator.study.exchange.text_import import import_likenesses
+from annotator.study.records.annotators import LONGEST_NAME, check_annotator_name
+from annotator.study.records.documents import join_pool
 from annotator.study.records.recording import Reply, check_answer, record
 from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.studies import find_aspect
+from annotator.study.records.texts import typed_query_id
 from annotator.workspace import Workspace
 from trainer.errors import AspectwiseError, InputError
 
@@ -37,18 +40,50 @@ class Imported:
     unanswered: int
     derived: int = 0
     """Rows of derived triplets, which are passed over."""
+    documents: int = 0
+    """Texts that were new to the study, and have joined it."""
+    held_out: int = 0
+    """Rows that the test set has, which are passed over."""
+
+    def __str__(self) -> str:
+        passed = {
+            "without a clear answer": self.unanswered,
+            "derived": self.derived,
+            "in the test set": self.held_out,
+        }
+        why = ", ".join(f"{count:,} {reason}" for reason, count in passed.items() if count)
+        return (
+            f"Added {self.added:,} judgment{'s' * (self.added != 1)}"
+            + (f" and {self.documents:,} new document{'s' * (self.documents != 1)}" if self.documents else "")
+            + f"; {self.already_known:,} already known."
+            + (f" Rows passed over: {why}." if why else "")
+        )
 
 
-def import_judgments(workspace: Workspace, study: Study, path: Path) -> Imported:
+def import_judgments(workspace: Workspace, study: Study, path: Path, aspect: str = "") -> Imported:
+    """`aspect` is for a file of texts, which does not name one. A study with one aspect needs none."""
     table = read_table(path)
     with naming_file(path):
+        if holds_likenesses(table):
+            return import_texts(workspace, study, table, aspect, f"{UNNAMED}: {path.name}"[:LONGEST_NAME])
         return import_table(workspace, study, table)
+
+
+def import_texts(workspace: Workspace, study: Study, table: Table, name: str, annotator: str) -> Imported:
+    if not name and len(study.aspects) > 1:
+        raise InputError("It does not say which aspect its texts are alike in. Choose one with --aspect.")
+    aspect, rows = find_aspect(study, name or study.aspects[0].name), read_likenesses(table)
+    with workspace.write(study) as session:
+        found = import_likenesses(session, study, aspect, rows, annotator)
+    unanswered = len(table.rows) - len(rows) + found.trivial
+    known = len(table.rows) - unanswered - found.held_out - found.added
+    return Imported(found.added, known, unanswered, documents=found.documents, held_out=found.held_out)
 
 
 def import_table(workspace: Workspace, study: Study, table: Table) -> Imported:
     """All rows or none. A second import of the same rows adds nothing."""
     with workspace.write(study) as session:
-        columns = {name: table.find(name) for name in (*READ, "source")}
+        columns = {name: table.find(name) for name in (*READ, "source", "query")}
         columns["question"] = columns["question"] or table.find("id")
         if table.rows:
             for name in ["answer"] if columns["question"] else ["answer", "aspect", *SIDES]:
@@ -122,22 +157,22 @@ class _Matcher:
                 self.session, self.study, Stream(ScreenKind.TRIPLET, (aspect,)), drafts
             ):
                 self._index(screen.questions[0])
-        for ids in chunks(list({document for triple in new for document in triple[1:]})):
-            joining = (
-                update(Document)
-                .where(Document.id.in_(ids), Document.role == DocumentRole.REST)
-                .values(role=DocumentRole.POOL)
-            )
-            if self.session.scalars(joining.returning(Document.id)).all():
-                note_corpus_change(self.session, self.study)
+        join_pool(self.session, self.study, {document for triple in new for document in triple[1:]})
 
     def _triple(self, cells: dict[str, str]) -> Triple:
-        for side in SIDES:
-            if cells[side] not in self.documents:
-                raise InputError(f"The study has no document with the id {cells[side]!r} ({side}).")
-        anchor, left, right = (self.documents[cells[side]] for side in SIDES)
-        if len({anchor, left, right}) < 3:
-            raise InputError("The anchor, left and right must be three different documents.")
+        ids = {side: self.documents.get(cells[side], 0) for side in SIDES}
+        if cells["query"]:
+            ids["anchor"] = typed_query_id(self.session, self.study, cells["query"])
+        for side in (side for side in SIDES if not ids[side]):
+            raise InputError(f"The study has no document with the id {cells[side]!r} ({side}).")
+        anchor, left, right = ids.values()
+        if anchor in (left, right) or (
+            left == right and cells["answer"].casefold() not in ("both", "neither")
+        ):
+            raise InputError(
+                "The anchor, left and right must be three different documents. Only a pair has the same one "
+                "as left and right, and its answer is both or neither."
+            )
         return find_aspect(self.study, cells["aspect"]).id, anchor, left, right
 
     def _index(self, question: Question) -> None:

@@ -6,8 +6,8 @@ from functools import lru_cache
 from numpy.typing import NDArray
 
 from annotator.store.studies import Document
-from annotator.study.explore.clusters import clustering_of
-from annotator.study.explore.legends import Legend, legend_of
+from annotator.study.explore.clusters import Clustering
+from annotator.study.explore.legends import MOST_COLOURS, Legend, legend_of
 from annotator.study.explore.samples import EmbeddedSample
 from trainer.errors import NotFoundError
 from trainer.exploration.maps import flatten
@@ -32,16 +32,22 @@ class Map:
     legend: Legend
 
 
-def map_of(embedded: EmbeddedSample, column: str | None) -> Map:
-    """Coloured by one of the documents' columns, or else by the aspect's clusters."""
-    if column is None:
-        clustering = clustering_of(embedded, None)
-        values = [clustering.clusters[member].label for member in clustering.members]
-    elif column in embedded.sample.columns:
-        values = embedded.sample.cells(column)
-    else:
+def map_by_column(embedded: EmbeddedSample, column: str) -> Map:
+    if column not in embedded.sample.columns:
         raise NotFoundError(f"The documents have no column {column!r}.")
-    legend = legend_of(values[:MAPPED_DOCUMENTS])
+    values = embedded.sample.cells(column)
+    return _map(embedded, values, legend_of(values[:MAPPED_DOCUMENTS]))
+
+
+def map_by_group(clustering: Clustering) -> Map:
+    """Every group is named, in the order of the Clusters page. Beyond ten, the colours repeat."""
+    labels = {number: cluster.label for number, cluster in clustering.clusters.items()}
+    colours = [list(labels).index(number) % MOST_COLOURS for number in clustering.members[:MAPPED_DOCUMENTS]]
+    values = [labels[number] for number in clustering.members]
+    return _map(clustering.embedded, values, Legend(list(labels.values()), colours))
+
+
+def _map(embedded: EmbeddedSample, values: list[str], legend: Legend) -> Map:
     dots = zip(embedded.sample.documents, _places(embedded).tolist(), values, legend.colours, strict=False)
     return Map([Dot(document, x, y, value, colour) for document, (x, y), value, colour in dots], legend)
 

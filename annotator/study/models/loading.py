@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 KEPT_PROJECTIONS = 16
 
 
-@dataclass
+@dataclass(eq=False)
 class PoolDocuments:
     """The pool documents that a trunk has cached features for, in order of id."""
 

@@ -3,24 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from annotator.store.enums import Channel, OfferState, Purpose, ScreenKind, Source
+from annotator.store.enums import Channel, OfferState, Purpose, ScreenKind, Source, VersionKind
 from annotator.store.ledger import Judgment
 from annotator.store.operations import Offer
 from annotator.store.studies import Aspect, Document, Study
-from annotator.store.versions import Measurement, Version
+from annotator.store.versions import TrunkRecord, Version
 from annotator.study.progress.annotators import AnnotatorStatus, annotator_statuses
 from annotator.study.progress.reading_cost import LONGEST_ANSWER_SECONDS, estimated_seconds, excerpt_words
-from annotator.study.records.documents import POOL_ROLES, count_documents
+from annotator.study.records.annotators import excluded_annotators
+from annotator.study.records.documents import POOL_ROLES, count_documents, has_long_texts
 from annotator.study.records.held_changes import ChangeGroup, waiting_changes
+from annotator.study.records.holdout_scores import HoldoutResult, holdout_result
+from annotator.study.records.measurements import checks_of, progress_of
 from annotator.study.records.observations import Answered, answered_query
 from annotator.study.records.screens import TIES, streams
-from annotator.study.records.versions import head_records, list_releases, live_version
+from annotator.study.records.versions import excluded_in_version, list_releases, live_version
 from annotator.workspace import Workspace
-from trainer.evaluation.progress import Advice, Agreement, Progress, advise, annotator_agreement
+from trainer.evaluation.progress import Advice, Agreement, Gain, Progress, advise, annotator_agreement
 
 FEWEST_TO_WARN = 30
 MOSTLY_TIES, MOSTLY_SKIPS = 0.8, 0.4
@@ -32,11 +36,16 @@ class AspectStatus:
     description: str
     paused: bool
     judgments: int
-    """People's current answers, with ties, skips and checks."""
+    """People's current answers, with ties, skips and checks. The ties, the skips and the agreements leave out
+    excluded annotators."""
     derived: int
     ties: int
     skips: int
     queued: int
+    counted: int
+    """The answers that the ties and the skips are counted among."""
+    gain: Gain | None
+    test_set: HoldoutResult | None
     checks: Agreement
     """The live model against checks that picked a side."""
     annotators_agree: Agreement
@@ -84,15 +93,22 @@ def study_status(workspace: Workspace, study: Study) -> StudyStatus:
             study.archived,
             spent,
             per_100,
-            [_aspect(session, aspect, version, rows) for aspect, rows in answered.items()],
+            [_aspect(session, study, aspect, version, rows) for aspect, rows in answered.items()],
             annotator_statuses(session, study, human),
             waiting_changes(session, study),
         )
 
 
-def learning_curve(session: Session, aspect: Aspect) -> list[Progress]:
-    query = select(Measurement.progress).filter_by(aspect_id=aspect.id).order_by(Measurement.id)
-    return [Progress.from_json(data) for data in session.scalars(query)]
+def gain_warning(workspace: Workspace, study: Study, version: Version) -> str:
+    """For whoever takes a version out of the study. It is empty if there is nothing to warn of."""
+    with workspace.read() as session:
+        measured = {aspect.name: progress_of(session, aspect, version) for aspect in study.aspects}
+        excluded = excluded_in_version(session, version)
+    gains = {name: progress.gain for name, progress in measured.items() if progress and progress.gain}
+    warnings = [f"{name}: {gain}" for name, gain in gains.items() if gain.verdict == "worse"]
+    if excluded:
+        warnings.append(f"It has learned from {', '.join(excluded)}, whom you have since excluded.")
+    return " ".join(warnings)
 
 
 def _answered(session: Session, aspect: Aspect) -> list[Answered]:
@@ -101,10 +117,12 @@ def _answered(session: Session, aspect: Aspect) -> list[Answered]:
 
 
 def _aspect(
-    session: Session, aspect: Aspect, version: Version | None, rows: Sequence[Answered]
+    session: Session, study: Study, aspect: Aspect, version: Version | None, rows: Sequence[Answered]
 ) -> AspectStatus:
     human = [row for row in rows if row.source != Source.DERIVED]
-    answers, curve = Counter(row.answer for row in human), learning_curve(session, aspect)
+    excluded, progress = excluded_annotators(session, study), progress_of(session, aspect, version)
+    trusted = [row for row in human if row.annotator_id not in excluded]
+    answers = Counter(row.answer for row in trusted if row.left_id != row.right_id)
     waiting = select(func.count()).where(Offer.study_id == aspect.study_id, Offer.state == OfferState.OPEN)
     waiting = waiting.where(
         (Offer.aspect_id == aspect.id) | Offer.aspect_id.is_(None), Offer.channel != Channel.FILE
@@ -115,10 +133,9 @@ def _aspect(
             row.anchor_id,
             *((row.left_id, row.right_id)[:: 1 if row.answer == "left" else -1]),
         )
-        for row in human
+        for row in trusted
         if row.answer in ("left", "right") and row.purpose != Purpose.ATTENTION
     ]
-    head = head_records(version).get(aspect.id) if version else None
     return AspectStatus(
         aspect.name,
         aspect.description,
@@ -128,11 +145,36 @@ def _aspect(
         _ties(answers),
         answers["skip"],
         session.scalar(waiting) or 0,
-        Agreement(*head.checks) if head else Agreement(),
+        answers.total(),
+        progress.gain if progress else None,
+        holdout_result(session, aspect),
+        checks_of(session, aspect, version),
         annotator_agreement(picks),
-        advise(curve, version.trunk.trained_on.get(str(aspect.id), 0) if version else 0),
+        _advice(session, study, aspect, version, progress, len(trusted)),
         _aspect_warning(answers),
     )
+
+
+def _advice(
+    session: Session,
+    study: Study,
+    aspect: Aspect,
+    version: Version | None,
+    progress: Progress | None,
+    answered: int,
+) -> Advice:
+    if study.archived or aspect.paused:
+        return Advice("not asking", "The study is archived." if study.archived else "The aspect is paused.")
+    if study.pinned:
+        return Advice("not learning", "The study is rolled back. Lift that to learn from the answers again.")
+    # A deep retrain that did not go live has been tried all the same.
+    tried = select(TrunkRecord.trained_on).join(Version).where(TrunkRecord.study_id == study.id)
+    tried = tried.where(
+        Version.kind == VersionKind.DEEP, TrunkRecord.id > (version.trunk_id if version else 0)
+    )
+    seen = [*session.scalars(tried), version.trunk.trained_on if version else {}]
+    deep_judgments = max(counts.get(str(aspect.id), 0) for counts in seen)
+    return advise(progress, answered, deep_judgments, partial(has_long_texts, session, study))
 
 
 def _ties(answers: Counter[str]) -> int:
@@ -164,7 +206,8 @@ def _person_hours(session: Session, study: Study, rows: Sequence[Answered]) -> t
     words, asking = float(session.scalar(select(func.avg(sample.subquery().c.words))) or 0), streams(study)
     if study.highlight:
         words = excerpt_words(words, len(asking[0].aspects) if asking else 1)
-    screens = {(row.screen_id, row.annotator_id): row.seconds for row in rows}
+    asked = (row for row in rows if row.purpose != Purpose.FORCED and row.left_id != row.right_id)
+    screens = {(row.screen_id, row.annotator_id): row.seconds for row in asked}
     timed = [min(seconds, LONGEST_ANSWER_SECONDS) for seconds in screens.values() if seconds]
     if len(timed) >= 10:
         pace = sum(timed) / len(timed)

@@ -14,6 +14,8 @@ from annotator.store.studies import Document, Study
 from annotator.store.versions import Version
 from annotator.study.questions.highlights import highlighted
 from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES
+from annotator.study.records.judgments import LEARNING_PURPOSES
+from annotator.study.records.measurements import progress_of
 from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.versions import head_records, live_version
 from annotator.workspace import Workspace
@@ -21,10 +23,10 @@ from trainer.errors import ConflictError
 from trainer.selection import SELECTORS
 from trainer.selection.batches import Batch, random_ranking, shuffled
 
-CHECK_QUESTION_SHARE = 0.07
+CHECK_QUESTION_SHARE, EARLY_CHECK_SHARE = 0.07, 0.12
+"""The second holds until the stream's aspects are known to be better than the untrained model."""
 REPEAT_SHARE = 0.05
 """Asked again to compare annotators, once there are two."""
-LEARNING_PURPOSES = (Purpose.CHOSEN, Purpose.TARGETED, Purpose.RANDOM)
 ROUND = 40
 """Screens chosen from one shortlist."""
 
@@ -45,7 +47,7 @@ def ask(
         batch = Batch(lambda key: session.get_one(Document, key).text, stream.run_length)
         knows_all = version and all(aspect.id in head_records(version) for aspect in stream.aspects)
         chooser = version if knows_all and selector != "random" else None
-        checks = rng.binomial(count, CHECK_QUESTION_SHARE)
+        checks = rng.binomial(count, _check_share(session, stream, version))
         extras = _checks(workspace, study, stream, chooser, Batch(batch.text_of), checks, rng)
         extras += _repeats(session, stream, rng.binomial(count - len(extras), REPEAT_SHARE), rng)
         drafts = _fresh(workspace, session, study, stream, chooser, batch, count - len(extras), selector, rng)
@@ -96,6 +98,12 @@ def _fresh(
             batch.used.clear()  # The pool is too small for every document to appear only once.
         run = None
     return drafts
+
+
+def _check_share(session: Session, stream: Stream, version: Version | None) -> float:
+    measured = (progress_of(session, aspect, version) for aspect in stream.aspects)
+    is_proved = all(found and found.gain and found.gain.verdict == "better" for found in measured)
+    return CHECK_QUESTION_SHARE if is_proved else EARLY_CHECK_SHARE
 
 
 def _checks(

@@ -5,12 +5,16 @@ import numpy as np
 from annotator.store.enums import DocumentRole, Purpose
 from annotator.store.studies import Study
 from annotator.store.versions import Version
-from annotator.study.models.loading import learner_of, pool_documents
+from annotator.study.models.loading import head_and_pool, learner_of, pool_documents
+from annotator.study.models.untrained import backbone_spaces, searched_rows
+from annotator.study.records.measurements import progress_of
 from annotator.study.records.screens import Draft, Stream
 from annotator.workspace import Workspace
+from trainer.evaluation.precision import Space
 from trainer.heads.learner import Learner
 from trainer.selection.batches import Batch, Ranking
-from trainer.selection.ranking import check_ranking, chosen_ranking
+from trainer.selection.checks import check_ranking
+from trainer.selection.ranking import chosen_ranking
 
 
 def choose(
@@ -44,10 +48,22 @@ def near_checks(
 ) -> Ranking | None:
     """Documents that are set aside, against their near neighbours. None until some have been read."""
     documents = pool_documents(workspace, study, version.trunk)
-    if not documents.is_check.any():
+    if not documents.is_check.any() or len(searched := searched_rows(documents)) < 2:
         return None
-    anchors, sides = np.flatnonzero(documents.is_check), np.flatnonzero(~documents.is_summary)
-    return check_ranking(_learners(workspace, study, stream, version), documents.ids, anchors, sides, rng)
+    anchors, models = np.flatnonzero(documents.is_check), []
+    used = np.concatenate([anchors, searched])
+    places = np.arange(len(anchors), len(used))
+    for aspect in stream.aspects:
+        head, pool = head_and_pool(workspace, study, version, aspect)
+        models.append(Space(head.embed(pool.take(used)).numpy(), places))
+    backbones = backbone_spaces(workspace, study, version)
+    with workspace.read() as session:
+        progress = progress_of(session, stream.aspects[rng.integers(len(stream.aspects))], version)
+    # Mostly against the backbone that the gain is measured by, but the other can still overtake it.
+    names = [*backbones, *[progress.gain.backbone] * 3] if progress and progress.gain else list(backbones)
+    spaces = {name: Space(space.vectors[used], places) for name, space in backbones.items()}
+    rivals = [spaces[name] for name in names if name in spaces] or models
+    return check_ranking(models, rivals, np.arange(len(anchors)), documents.ids[used], rng)
 
 
 def _learners(workspace: Workspace, study: Study, stream: Stream, version: Version) -> list[Learner]:

@@ -35,9 +35,16 @@ def browse(workspace: Workspace, study: Study, words: str, start: int, count: in
 
 def sample_texts(workspace: Workspace, study: Study) -> list[str]:
     """A random few; the same ones every time."""
+    return [document.text for document in _sample(workspace, study)]
+
+
+def sample_columns(workspace: Workspace, study: Study) -> list[str]:
+    return list(dict.fromkeys(name for document in _sample(workspace, study) for name in document.fields))
+
+
+def _sample(workspace: Workspace, study: Study) -> list[Document]:
     with workspace.read() as session:
-        query = _corpus(study).order_by(Document.text_hash).limit(PREVIEW_DOCUMENTS)
-        return [document.text for document in session.scalars(query)]
+        return list(session.scalars(_corpus(study).order_by(Document.text_hash).limit(PREVIEW_DOCUMENTS)))
 
 
 def _corpus(study: Study) -> Select:

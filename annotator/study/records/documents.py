@@ -54,10 +54,11 @@ def store_documents(session: Session, study: Study, corpus: Corpus) -> Addition:
     """Documents that the study already has, by text, DOI or PMID, are listed as skipped."""
     keys: set[str] = set()
     known: dict[str, str] = {}
-    stored = select(Document.key, Document.text_hash, Document.identifiers).filter_by(study_id=study.id)
-    for key, digest, identifiers in session.execute(stored):
+    stored = select(Document.key, Document.text_hash, Document.identifiers, Document.role)
+    for key, digest, identifiers, role in session.execute(stored.filter_by(study_id=study.id)):
         keys.add(key)
-        known |= dict.fromkeys([digest, *identifiers.split()], key)
+        if role in CORPUS_ROLES:
+            known |= dict.fromkeys([digest, *identifiers.split()], key)
     # Without an id column, numbering carries on from the highest number so far.
     offset = 0 if corpus.id_column else max((int(key) for key in keys if key.isdecimal()), default=0)
 
@@ -101,7 +102,18 @@ def note_corpus_change(session: Session, study: Study) -> None:
     session.execute(update(Study).filter_by(id=study.id).values(corpus_revision=Study.corpus_revision + 1))
 
 
-def find_documents(session: Session, study: Study, keys: Sequence[str]) -> list[Document]:
+def join_pool(session: Session, study: Study, ids: Iterable[int]) -> None:
+    """Bring documents into the pool, so that judgments about them can be learned from."""
+    for chunk in chunks(list(ids)):
+        outside = Document.role.in_([DocumentRole.REST, DocumentRole.HOLDOUT])
+        joining = update(Document).where(Document.id.in_(chunk), outside).values(role=DocumentRole.POOL)
+        if session.scalars(joining.returning(Document.id)).all():
+            note_corpus_change(session, study)
+
+
+def find_documents(
+    session: Session, study: Study, keys: Sequence[str], or_fewer: bool = False
+) -> list[Document]:
     found: dict[str, Document] = {}
     for chunk in chunks([key for key in keys if "\0" not in key]):
         query = select(Document).filter_by(study_id=study.id).where(Document.key.in_(chunk))
@@ -109,9 +121,9 @@ def find_documents(session: Session, study: Study, keys: Sequence[str]) -> list[
             document.key: document
             for document in session.scalars(query.where(Document.role.in_(CORPUS_ROLES)))
         }
-    if missing := [key for key in keys if key not in found]:
+    if not or_fewer and (missing := [key for key in keys if key not in found]):
         raise NotFoundError(f"The study {study.name!r} has no document with the id {missing[0]!r}.")
-    return [found[key] for key in keys]
+    return [found[key] for key in keys if key in found]
 
 
 def documents_by_id(session: Session, ids: Iterable[int]) -> dict[int, Document]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from annotator.store.studies import Study
 from annotator.store.versions import Version
 from annotator.study.records.training_counts import TrainingCount, TrainingCounter
-from annotator.study.records.versions import head_records, list_releases, list_versions
+from annotator.study.records.versions import excluded_in_version, head_records, list_releases, list_versions
 from annotator.workspace import Workspace
 
 
@@ -14,6 +14,8 @@ class KeptVersion:
     version: Version
     learned_from: TrainingCount
     release: int | None
+    excluded: list[str]
+    """Those whom it learned from, and who have been excluded since."""
 
 
 def kept_versions(workspace: Workspace, study: Study) -> dict[int, KeptVersion]:
@@ -26,6 +28,7 @@ def kept_versions(workspace: Workspace, study: Study) -> dict[int, KeptVersion]:
                 version,
                 counter.count(head_records(version)),
                 released.get(version.id),
+                excluded_in_version(session, version),
             )
             for version in list_versions(session, study)
         }

@@ -16,6 +16,12 @@ from trainer.triplets import Answer, Triplets
 ANSWER_CODES = {answer.name.lower(): answer.value for answer in Answer}
 CONTROL_PURPOSES = (Purpose.GOLD, Purpose.ATTENTION)
 """Their answers say something of the annotator, and nothing new of the documents."""
+LEARNING_PURPOSES = (Purpose.CHOSEN, Purpose.TARGETED, Purpose.RANDOM)
+"""Those of the questions that a study asks in order to learn."""
+TARGETED_PURPOSES = (Purpose.TARGETED, Purpose.CORRECTION, Purpose.MERGE)
+"""They were picked for being what the model could not predict."""
+IS_PAIR = Question.left_id == Question.right_id
+"""See `pairs.py`."""
 _later = aliased(Judgment)
 
 
@@ -60,8 +66,9 @@ def usable_judgments(session: Session, aspect: Aspect, rows: Mapping[int, int]) 
         current(
             Question.anchor_id, Question.left_id, Question.right_id, Judgment.answer, Judgment.annotator_id
         )
-        .add_columns(Screen.layout == Layout.BEST_WORST, Judgment.id, Question.purpose == Purpose.CHECK)
-        .add_columns(Judgment.source == Source.DERIVED, Question.purpose == Purpose.TARGETED)
+        .add_columns((Screen.layout == Layout.BEST_WORST) | (Question.purpose == Purpose.FORCED))
+        .add_columns(Judgment.id, Question.purpose == Purpose.CHECK)
+        .add_columns(Judgment.source == Source.DERIVED, Question.purpose.in_(TARGETED_PURPOSES))
         .join(Screen, Screen.id == Question.screen_id)
         .where(
             Judgment.aspect_id == aspect.id, Judgment.answer != "skip", Judgment.annotator_id.not_in(excluded)
@@ -77,6 +84,6 @@ def usable_judgments(session: Session, aspect: Aspect, rows: Mapping[int, int]) 
         ],
         np.int64,
     ).reshape(-1, 10)
-    answers, annotators, is_best_worst, ids, is_check, is_derived, is_targeted = table[:, 3:].T
-    triplets = Triplets.of(table[:, :3], answers, annotators, is_best_worst | is_derived, is_targeted)
+    answers, annotators, is_forced, ids, is_check, is_derived, is_targeted = table[:, 3:].T
+    triplets = Triplets.of(table[:, :3], answers, annotators, is_forced | is_derived, is_targeted)
     return UsableJudgments(triplets, ids, is_check.astype(bool), is_derived.astype(bool))

@@ -76,6 +76,8 @@ def is_news(reply: Reply, history: Sequence[Judgment], source: Source) -> bool:
     So a source that repeats itself adds nothing, and cannot undo a correction made elsewhere.
     """
     current = history[-1].answer if history else None
+    if source == Source.ADMIN:  # It never repeats itself unasked.
+        return reply.answer != current
     last_here = next((row.answer for row in reversed(history) if row.source == source), None)
     return reply.answer not in (current, last_here)
 

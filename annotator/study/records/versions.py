@@ -12,9 +12,11 @@ from sqlalchemy.orm import Session
 from annotator.store.columns import now
 from annotator.store.enums import VersionKind
 from annotator.store.files import StudyFiles, remove
+from annotator.store.ledger import Judgment
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Release, TrunkRecord, Version
 from annotator.study.records.annotators import excluded_annotators
+from annotator.study.records.influence import excluded_in_trunk, excluded_who_taught
 from annotator.study.records.judgments import last_judgment_id
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, NotFoundError
@@ -27,8 +29,8 @@ KEPT_TRUNKS = 3
 HEAD_FORMAT = 2
 STORED_KEYS = {"projection": "lens", "inputs": "stamp"}
 """The fields of a `HeadRecord` that the store knows by other names."""
-UNUSED_KEY = "habits"
-"""Records of format 1 also hold the annotators' noise."""
+UNUSED_KEYS = ("habits", "forecasts")
+"""Records of format 1 also hold the annotators' noise, and a count of forecasts."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,13 @@ class HeadRecord:
     judgments: int
     checks: tuple[int, int]
     """Agreed and counted, over the checks so far."""
-    forecasts: tuple[int, int]
-    """Agreed and counted, over the aspect's life."""
     regime: str = ""
     """The likeliest `trainer.heads.blending.Regime`."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         names = {key: name for name, key in STORED_KEYS.items()}
-        values = {names.get(key, key): value for key, value in stored.items() if key != UNUSED_KEY}
+        values = {names.get(key, key): value for key, value in stored.items() if key not in UNUSED_KEYS}
         return cls(inputs=FitInputs(**values.pop("inputs")), **values)
 
     def as_json(self) -> dict[str, Any]:
@@ -179,9 +179,33 @@ def make_release(workspace: Workspace, study: Study) -> Release:
         version = live_version(session, study) or require_live_version(workspace, study)
         release = session.scalar(select(Release).filter_by(version_id=version.id))
         if not release:
+            _refuse_excluded(session, session.get_one(Study, study.id), version)
             last = session.scalar(select(func.max(Release.number)).filter_by(study_id=study.id)) or 0
             session.add(release := Release(study_id=study.id, number=last + 1, version=version))
         return release
+
+
+def excluded_in_version(session: Session, version: Version) -> list[str]:
+    """The annotators who are excluded now, but whom its heads or its trunk learned from."""
+    learned = (
+        (Judgment.aspect_id == aspect_id)
+        & (Judgment.id <= record.inputs.last_judgment_id)
+        & Judgment.annotator_id.not_in(record.inputs.excluded)
+        for aspect_id, record in head_records(version).items()
+    )
+    in_heads = excluded_who_taught(session, version.study_id, *learned)
+    return sorted({*in_heads, *excluded_in_trunk(session, version.trunk)})
+
+
+def _refuse_excluded(session: Session, study: Study, version: Version) -> None:
+    if names := excluded_in_version(session, version):
+        remedy = (
+            "Lift the rollback, or restore them." if study.pinned else "Try again when the jobs are done."
+        )
+        raise ConflictError(
+            f"Version {version.number} has learned from {', '.join(names)}, whom you have excluded, so it "
+            f"cannot be released. {remedy}"
+        )
 
 
 def list_releases(session: Session, study: Study) -> list[Release]:

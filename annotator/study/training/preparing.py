@@ -10,8 +10,9 @@ from annotator.store.studies import Document, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.caching import cache_pool
 from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents, suit_backbone
+from annotator.study.records.influence import excluded_in_trunk
 from annotator.study.records.versions import add_version, live_version, require_live_version
-from annotator.study.training.measuring import measure
+from annotator.study.training.measuring import measure_live
 from annotator.study.training.recovery import notice_lost_files
 from annotator.study.training.refitting import fit_heads, publishing, refit
 from annotator.workspace import Workspace
@@ -39,7 +40,7 @@ def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None
             pooled = count_documents(session, study, POOL_ROLES)
         if version:
             cache_pool(workspace, study, version.trunk, report=report)
-            if not needs_new_trunk(study, version.trunk, pooled):
+            if not needs_new_trunk(workspace, study, version.trunk, pooled):
                 return
         try:
             trunk = _unpublished_trunk(workspace, study) or _fit_pretrained_trunk(workspace, study, report)
@@ -57,11 +58,15 @@ def prepare(workspace: Workspace, study: Study, report: Report = silent) -> None
         cache_pool(workspace, study, trunk, report=part(report, first, 1))
 
 
-def needs_new_trunk(study: Study, trunk: TrunkRecord, pooled: int) -> bool:
-    """A pretrained trunk's LSA knows only the words of the pool that it was fitted on."""
+def needs_new_trunk(workspace: Workspace, study: Study, trunk: TrunkRecord, pooled: int) -> bool:
+    """A pretrained trunk's LSA knows only the words of the pool that it was fitted on.
+
+    A tuned trunk cannot unlearn someone who is excluded. A pretrained one takes over, and is tuned in turn.
+    """
     outgrown = not trunk.judgments and pooled >= 2 * trunk.documents
     outdated = trunk.encoder == DEFAULT_ENCODER and trunk.backbone != study.backbone
-    return not study.pinned and (outgrown or outdated)
+    with workspace.read() as session:
+        return not study.pinned and (outgrown or outdated or bool(excluded_in_trunk(session, trunk)))
 
 
 def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None) -> None:
@@ -70,13 +75,14 @@ def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base:
         with workspace.write(study) as session:
             row = session.get_one(Study, study.id)
             live = live_version(session, row)
-            version = add_version(session, row, trunk, heads, VersionKind.FIRST)
+            is_tainted = live and excluded_in_trunk(session, live.trunk)
+            note = "The tuned trunk had learned from someone who is now excluded." if is_tainted else ""
+            version = add_version(session, row, trunk, heads, VersionKind.FIRST, note)
             if not row.pinned and not (
-                live and live.trunk.judgments and live.trunk.backbone == trunk.backbone
+                live and not is_tainted and live.trunk.judgments and live.trunk.backbone == trunk.backbone
             ):
                 row.live_version = version.number
-        if row.live_version == version.number:
-            measure(workspace, row, version, [a for a in row.aspects if a.id in heads])
+    measure_live(workspace, study)
 
 
 def store_trunk(workspace: Workspace, study: Study, trunk: "Trunk", **details: Any) -> TrunkRecord:

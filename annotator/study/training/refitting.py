@@ -23,15 +23,20 @@ from annotator.study.records.versions import (
     stale_aspects,
     stored_heads,
 )
-from annotator.study.training.measuring import measure
+from annotator.study.training.measuring import measure_live
 from annotator.workspace import Workspace
-from trainer.evaluation.progress import Agreement
 from trainer.heads.fitting import fit_head, head_agreement, likeliest_regime
 from trainer.heads.views import describe, projection_rows
 
 
 def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | None:
     """Refit the heads that have something new to learn. Returns the version that went live, if one did."""
+    version = _refit(workspace, study, wait)
+    measure_live(workspace, study)
+    return version
+
+
+def _refit(workspace: Workspace, study: Study, wait: bool) -> Version | None:
     with suppress(Timeout), publishing(workspace, study).acquire(blocking=wait):
         with workspace.read() as session:
             study, base = session.get_one(Study, study.id), live_version(session, study)
@@ -46,7 +51,6 @@ def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | No
                 return None  # A rollback came first.
             version = add_version(session, row, base.trunk, heads, VersionKind.FAST)
             row.live_version = version.number
-        measure(workspace, study, version, stale)
         prune_versions(workspace, study)
         return version
     return None
@@ -91,7 +95,7 @@ def _fit(
     with workspace.snapshot() as session:
         inputs, usable = fit_inputs(session, study, aspect), usable_judgments(session, aspect, documents.rows)
     old = head_records(base).get(aspect.id) if base else None
-    forecasts, previous = Agreement(*old.forecasts) if old else Agreement(), None
+    previous = None
     same_views = old and (old.inputs.wording_id, old.inputs.head_format) == (
         inputs.wording_id,
         inputs.head_format,
@@ -99,8 +103,6 @@ def _fit(
     if base and old and base.trunk_id == trunk.id and same_views:
         previous, projection_name = head_of(workspace, study, base, aspect), old.projection
         pool = documents.through(previous.projection, projection_name)
-        unseen = usable.triplets[usable.ids > old.inputs.last_judgment_id]
-        forecasts += head_agreement(previous, pool, unseen)
     else:
         projection_name = new_name()
         # Summaries are unlike the texts that the head will see, and would take up the views' leading axes.
@@ -122,6 +124,5 @@ def _fit(
         inputs,
         count,
         checks,
-        astuple(forecasts),
         likeliest_regime(head),
     )

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from annotator.store.enums import VersionKind
 from annotator.store.files import remove
-from annotator.store.studies import Study
+from annotator.store.studies import Annotator, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.caching import cache_pool
 from annotator.study.models.checks import shared_checks
@@ -18,7 +18,6 @@ from annotator.study.records.versions import (
     require_live_version,
     stored_heads,
 )
-from annotator.study.training.measuring import measure
 from annotator.study.training.preparing import catch_up, store_trunk
 from annotator.study.training.refitting import fit_heads, publishing, refit, update_heads
 from annotator.study.training.training_data import resumed, training_data_of
@@ -38,7 +37,10 @@ class Outcome:
     note: str = ""
 
     def __str__(self) -> str:
-        return f"Version {self.version} {'is live' if self.live else 'did not go live'}. {self.note}".strip()
+        return self.told("is live")
+
+    def told(self, if_live: str) -> str:
+        return f"Version {self.version} {if_live if self.live else 'did not go live'}. {self.note}".strip()
 
 
 def retrain(
@@ -91,6 +93,10 @@ def _train_trunk(
     checkpoint_folder = workspace.files(study).checkpoint_folder(name, base.trunk.folder)
     training_data = resumed(training_data_of(workspace, study, base), base, checkpoint_folder)
     trunk = encoder(name)(training_data, trunk_of(workspace, study, base.trunk), checkpoint_folder, report)
+    # Whoever the heads had left out is in neither the pseudo-labels nor the triplets.
+    excluded = set.intersection(*(set(record.inputs.excluded) for record in head_records(base).values()))
+    with workspace.read() as session:
+        left_out = list(session.scalars(select(Annotator.name).where(Annotator.id.in_(excluded))))
     seen = {str(aspect_id): record.judgments for aspect_id, record in head_records(base).items()}
     return store_trunk(
         workspace,
@@ -99,6 +105,7 @@ def _train_trunk(
         documents=len(training_data.texts),
         judgments=sum(seen.values()),
         trained_on=seen,
+        left_out={"annotators": left_out},
         job_id=job_id,
     )
 
@@ -117,8 +124,6 @@ def _offer(
         challenger = add_version(session, row, trunk, heads, VersionKind.DEEP, note)
         if live := not row.pinned and (publish or is_supported):
             row.live_version = challenger.number
-    if live:
-        measure(workspace, study, challenger, study.aspects)
     return Outcome(challenger.number, live, note)
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, RootModel
 from annotator.corpus import Row, Table
 from annotator.store.enums import Purpose, Source
 from annotator.study.exchange.judgment_export import judgment_rows
-from annotator.study.exchange.judgment_import import Imported, import_table
+from annotator.study.exchange.judgment_import import Imported, import_table, import_texts
 from annotator.study.records.studies import find_aspect
 from annotator.web.api.operations import Body, Span, Text, operation
 from annotator.web.api.tasks import Choice
@@ -22,6 +22,7 @@ class NewJudgment(Body):
     anchor: Text = ""
     left: Text = ""
     right: Text = ""
+    query: Text = Field("", description="In a correction of a typed query, its text.")
     answer: Choice
     annotator: Text
 
@@ -59,6 +60,24 @@ def import_judgments(name: str, json: NewJudgments) -> ImportResult:
     """Add all or none. Sending them again adds nothing."""
     rows = (Row(number, judgment.model_dump()) for number, judgment in enumerate(json.judgments, 1))
     return ImportResult(import_table(workspace(), study_named(name), Table.from_records(rows, "json")))
+
+
+class Texts(Body):
+    rows: list[dict[Text, Text | float | bool]] = Field(
+        min_length=1,
+        description="Each has anchor, positive and negative; or sentence1, sentence2 and label or score.",
+    )
+    annotator: Text = "imported"
+
+
+@operation("POST studies/<name>/aspects/<aspect>/texts", ImportResult)
+def import_triplets_or_pairs(name: str, aspect: str, json: Texts) -> ImportResult:
+    """Add judgments that are given as texts, and the documents that are new. All or none."""
+    rows = (
+        Row(number, {key: str(cell) for key, cell in row.items()}) for number, row in enumerate(json.rows, 1)
+    )
+    table = Table.from_records(rows, "json")
+    return ImportResult(import_texts(workspace(), study_named(name), table, aspect, json.annotator))
 
 
 @operation("GET studies/<name>/aspects/<aspect>/triplets.jsonl", None)

@@ -74,6 +74,7 @@ def operation(
             _admit(roles)
             if "json" in view.__annotations__:
                 request.get_json()  # spectree would take what is not JSON for an empty object.
+                return described(**arguments)
             return (described if reply else view)(**arguments)  # spectree would read a file into memory.
 
         blueprint.add_url_rule(path if path[0] == "/" else f"/api/v1/{path}", None, guarded, methods=[method])

@@ -120,7 +120,7 @@ def page(browser, served, admin):
             [{"name": "aspectwise", "value": admin.get_cookie("aspectwise").value, "url": served}]
         )
         opened, faults = context.new_page(), []
-        opened.set_default_timeout(60_000)
+        opened.set_default_timeout(30_000)
         opened.on("pageerror", faults.append)
         yield opened
     assert faults == []

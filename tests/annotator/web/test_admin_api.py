@@ -45,7 +45,7 @@ def test_a_study_runs_from_its_documents_to_its_encoder(api, run_jobs):
     assert call("GET", "/s/judgments?start=147")["judgments"][0]["anchor"] == "d147"
     job = call("POST", "/s/retrains", deep=True, publish=True)
     run_jobs()
-    assert "is live" in call("GET", f"/s/jobs/{job['id']}")["message"]
+    assert "went live" in call("GET", f"/s/jobs/{job['id']}")["message"]
 
     assert call("POST", "/s/releases")["models"] == ["s/colour@1"]
     found = call("POST", "/s/search", weights={"colour": 1}, like=["d0"], release=1)

@@ -52,7 +52,7 @@ def test_search_takes_free_text_and_keeps_it_after_an_error(admin):
 def test_a_ranking_is_refined_by_examples_and_downloads_whole_with_its_fields(admin):
     page = admin.visit(f"{STUDY}/rank", like="d0", **{"weight.animal": 0})
     best = page.all("//td//a[@class='key']")[0]
-    page = admin.visit(page.target("Like"))
+    page = admin.submit(page.path, {"like": ["d0", best], "weight.animal": 0})
     assert page.all("//textarea") == [f"d0 {best}", ""]
     rows = table(admin.get(page.target("Download CSV")))
     assert sorted(row["id"] for row in rows) == sorted(ROWS)

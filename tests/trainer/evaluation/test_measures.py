@@ -5,7 +5,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.preprocessing import normalize
 
 from trainer.evaluation.agreement import is_clearly_worse, model_agreement
-from trainer.evaluation.progress import Agreement, Progress, advise, annotator_agreement
+from trainer.evaluation.progress import Agreement, annotator_agreement
 from trainer.evaluation.retrieval import class_retrieval, retrieval_auc
 from trainer.triplets import Answer, Triplets
 
@@ -44,33 +44,6 @@ def test_a_few_lost_checks_do_not_show_a_model_to_be_worse():
     holder = np.ones(30, bool)
     assert not is_clearly_worse(np.arange(30) >= 3, holder)
     assert is_clearly_worse(np.arange(30) >= 8, holder)
-
-
-def curve(*points):
-    rng = np.random.default_rng(0)
-    base = rng.normal(size=200)
-    return [
-        Progress(
-            count,
-            Agreement(8, 10),
-            Agreement(int(count * 0.8), count),
-            (base + change * rng.normal(size=200)).tolist(),
-        )
-        for count, change in points
-    ]
-
-
-@pytest.mark.parametrize(
-    ("points", "deep", "verdict"),
-    [
-        ([(10, 1), (40, 0)], 0, "too early to tell"),
-        ([(100, 1), (200, 1), (300, 0)], 0, "keep going"),
-        ([(100, 1), (200, 0.1), (300, 0)], 0, "run a deep retrain"),
-        ([(100, 1), (200, 0.1), (300, 0)], 250, "stop"),
-    ],
-)
-def test_advice_follows_how_much_the_last_answers_changed(points, deep, verdict):
-    assert advise(curve(*points), deep).verdict == verdict
 
 
 def test_map_and_precision_at_10_agree_with_scikit_learn_and_a_count():

@@ -165,7 +165,9 @@ def test_a_deep_retrain_resumes_goes_live_and_later_refits_build_on_it(workspace
         retrain(workspace, trained, deep=True, report=interrupt)
     assert require_live_version(workspace, trained).number == trained.live_version
     steps = set()
-    assert retrain(workspace, trained, deep=True, report=lambda share, step: steps.add(step)).live
+    assert retrain(
+        workspace, trained, deep=True, publish=True, report=lambda share, step: steps.add(step)
+    ).live
     assert {step for step in steps if "epoch" in step} == {"Training, epoch 3 of 3"}
     trained = find_study(workspace, "planted")
     planted.answer_questions(workspace, trained, 10)

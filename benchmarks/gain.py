@@ -1,0 +1,195 @@
+"""Whether the overview tells the truth: its intervals, verdict and advice; and teaching from search."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from annotator.settings import Settings
+from annotator.store.studies import Aspect
+from annotator.study.evaluation.simulation import Plan, Run
+from annotator.study.explore.search import Query, search
+from annotator.study.explore.teaching import correct
+from annotator.study.models.loading import head_and_pool, pool_documents
+from annotator.study.models.untrained import backbone_spaces, searched_rows
+from annotator.study.records.studies import find_study
+from annotator.study.records.versions import require_live_version
+from annotator.study.training.preparing import catch_up
+from annotator.workspace import Workspace
+from benchmarks.corpora import MEASURES, load_split
+from benchmarks.results import Rows, recalled, remembered
+from benchmarks.suite import prepared_home
+from trainer.evaluation.precision import Space
+from trainer.triplets import Answer
+
+CORPORA = ("banking", "cebab", "pico", "hotel_restaurant", "cohen")
+SEEDS = range(20)
+CLEAR_GAIN = 0.05
+QUERIES, CORRECTED_HITS = 10, 10
+
+
+def measure_gain(data: Path, corpus: str, seed: int, answers: int) -> None:
+    remembered(f"gain-{corpus}-{seed}", partial(_watch, data, corpus, seed, answers))
+
+
+def measure_teaching(data: Path, seed: int) -> None:
+    remembered(f"teaching-{seed}", partial(_teach, data, seed))
+
+
+def honesty_table() -> Rows:
+    yield [
+        "corpus",
+        "readings",
+        "covers now",
+        "covers untrained",
+        "covers gain",
+        "half-width",
+        '"better" at 300',
+    ]
+    for corpus in CORPORA:
+        if not (points := [p for curve in _curves(corpus) for p in curve if p["gain"]]):
+            continue
+        covered = (
+            format(
+                fmean(p["gain"][name]["low"] <= p["truth"][name] <= p["gain"][name]["high"] for p in points),
+                ".0%",
+            )
+            for name in ("now", "untrained", "difference")
+        )
+        at_300 = [p for p in points if p["answers"] == 300]
+        width = fmean(p["gain"]["difference"]["high"] - p["gain"]["difference"]["low"] for p in at_300) / 2
+        found = [p["gain"]["verdict"] == "better" for p in at_300 if p["truth"]["difference"] >= CLEAR_GAIN]
+        yield [corpus, len(points), *covered, f"{width:.3f}", f"{sum(found)} of {len(found)}"]
+
+
+def advice_table() -> Rows:
+    yield ["corpus", "aspect", "rise from 300 to 1,000", "first advice to stop", "its cost"]
+    for corpus in CORPORA:
+        for curve in (curve for curve in _curves(corpus) if curve[-1]["answers"] == 1000):
+            scores = {point["answers"]: point["score"] for point in curve}
+            stop = next((point["answers"] for point in curve if point["advice"] == "stop"), None)
+            cost = f"{scores[1000] - scores[stop]:.3f}" if stop else "–"
+            yield [corpus, curve[0]["aspect"], f"{scores[1000] - scores[300]:.3f}", stop or "never", cost]
+
+
+def teaching_table() -> Rows:
+    yield ["seed", "queries in order before", "at once", "after the refit", "MAP before", "MAP after"]
+    for seed in SEEDS:
+        if run := recalled(f"teaching-{seed}"):
+            yield [
+                seed,
+                *(f"{count} of {QUERIES}" for count in run["ordered"]),
+                *(f"{m:.3f}" for m in run["map"]),
+            ]
+
+
+def _curves(corpus: str) -> Iterator[list[dict]]:
+    for run in filter(None, (recalled(f"gain-{corpus}-{seed}") for seed in SEEDS)):
+        for aspect in dict.fromkeys(point["aspect"] for point in run):
+            yield [point for point in run if point["aspect"] == aspect]
+
+
+@contextmanager
+def _run(data: Path, corpus: str, seed: int, answers: int) -> Iterator[Run]:
+    """Without deep retrains."""
+    split = load_split(data, corpus)
+    with tempfile.TemporaryDirectory() as scratch:
+        home = shutil.copytree(prepared_home(corpus, split), Path(scratch) / "home")
+        workspace = Workspace(Settings(home=home, database_url=""))
+        yield Run(workspace, split, Plan([answers], deep=False), seed)
+        workspace.engine.dispose()
+
+
+def _watch(data: Path, corpus: str, seed: int, answers: int) -> list[dict]:
+    points = []
+    with _run(data, corpus, seed, answers) as run:
+        for budget in range(100, answers + 1, 100):
+            while run.answered < budget:
+                run.answer_round(budget)
+            measured = run.measure()
+            for aspect, status in zip(run.study.aspects, measured.aspects, strict=True):
+                gain = status.gain if status.gain and status.gain.is_known else None
+                points.append(
+                    {
+                        "aspect": aspect.name,
+                        "answers": budget,
+                        "score": getattr(measured.retrieval[aspect.name], MEASURES[corpus]),
+                        "advice": status.advice.verdict,
+                        "stability": status.advice.stability,
+                        "gain": gain and asdict(gain),
+                        "truth": gain and _truth(run, aspect, gain.backbone),
+                    }
+                )
+    return points
+
+
+def _truth(run: Run, aspect: Aspect, backbone: str) -> dict[str, float]:
+    """By the labels, for searches from every check document. Two documents are alike if both would be."""
+    version = require_live_version(run.workspace, run.study)
+    documents, labels = pool_documents(run.workspace, run.study, version.trunk), run.split.labels[aspect.name]
+    rows, anchors = [run.rows[key] for key in documents.ids.tolist()], np.flatnonzero(documents.is_check)
+
+    def precision(space: Space) -> float:
+        searches = zip(anchors, space.nearest(anchors), strict=True)
+        answers = [
+            labels.answer(rows[anchor], rows[hit], rows[hit]) for anchor, hits in searches for hit in hits
+        ]
+        return fmean(answer == Answer.BOTH for answer in answers if answer != Answer.SKIP)
+
+    head, pool = head_and_pool(run.workspace, run.study, version, aspect)
+    now = precision(Space(head.embed(pool.views).numpy(), searched_rows(documents)))
+    untrained = precision(backbone_spaces(run.workspace, run.study, version)[backbone])
+    return {"now": now, "untrained": untrained, "difference": now - untrained}
+
+
+def _teach(data: Path, seed: int) -> dict[str, list]:
+    """On banking after 100 answers, ten unseen texts are typed in, and their first ten hits are judged."""
+    with _run(data, "banking", seed, 100) as run:
+        while run.answered < 100:
+            run.answer_round(100)
+        workspace, (aspect,), split = run.workspace, run.study.aspects, run.split
+        labels, before = split.labels[aspect.name].values, run.measure().retrieval[aspect.name].map
+
+        def hits(query: Query, count: int) -> list:
+            study = find_study(workspace, run.study.name)
+            return search(workspace, study, require_live_version(workspace, study), query, count)
+
+        judged: list[tuple[Query, dict[str, bool]]] = []
+        for row in np.random.default_rng(seed).permutation(len(split.unseen)):
+            query, own = (
+                Query({aspect.name: 1}, text=split.unseen[row]),
+                labels[len(split.corpus.documents) + row],
+            )
+            verdicts = {
+                m.document.key: labels[run.rows[m.document.id]] == own for m in hits(query, CORRECTED_HITS)
+            }
+            if not _is_ordered(list(verdicts.values())):
+                judged.append((query, verdicts))
+            if len(judged) == QUERIES:
+                break
+
+        def ordered() -> int:
+            lists = (
+                [said[m.document.key] for m in hits(q, len(labels)) if m.document.key in said]
+                for q, said in judged
+            )
+            return sum(map(_is_ordered, lists))
+
+        counts, version = [ordered()], require_live_version(workspace, run.study)
+        for query, verdicts in judged:
+            for key, alike in verdicts.items():
+                correct(workspace, run.study, version, aspect, query, key, alike, "admin")
+        counts.append(ordered())
+        run.study = find_study(workspace, run.study.name)
+        catch_up(workspace, run.study)
+        return {"ordered": [*counts, ordered()], "map": [before, run.measure().retrieval[aspect.name].map]}
+
+
+def _is_ordered(alike: list[bool]) -> bool:
+    return alike == sorted(alike, reverse=True)
