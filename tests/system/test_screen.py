@@ -5,8 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from annotator.labelstudio import invitations
+from annotator.labelstudio import invitations, queue
 from annotator.labelstudio.links import annotator_links
+from annotator.labelstudio.tasks import labeling_config
 from annotator.study.records.gold import mark_gold
 from annotator.study.records.studies import (
     NewAspect,
@@ -20,6 +21,13 @@ from annotator.study.records.studies import (
 pytestmark = pytest.mark.servers
 expect.set_options(timeout=30_000)
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+
+
+@pytest.fixture(autouse=True)
+def short_queues(monkeypatch):
+    """Every change retires the whole queue, a request for each task."""
+    monkeypatch.setattr(queue, "LEAST_OPEN", 3)
+    monkeypatch.setattr(queue, "OPEN_PER_ANNOTATOR", 1)
 
 
 @pytest.fixture
@@ -70,6 +78,10 @@ def test_an_open_tab_carries_on_through_every_change_at_one_keystroke_an_answer(
     change(set_screen, "all-aspects", False, keys="2e")
     change(add_aspect, NewAspect("size", "how big it is"), keys="4q")
     expect(rows).to_have_count(3)
+    move_on(page, "<")
+    page.keyboard.press("1")
+    expect(page.get_by_text("Press Enter or Update")).to_be_visible()
+    move_on(page, "w", "Enter")
     change(pause_aspect, scene.study.aspects[0], True, keys="1qa")
     expect(rows.locator("h4")).to_have_text([re.compile("^animal"), re.compile("^size")])
     change(reword_aspect, scene.study.aspects[1], "the species", "Ignore <b>its</b> age.", keys="1q")
@@ -84,7 +96,7 @@ def test_an_open_tab_carries_on_through_every_change_at_one_keystroke_an_answer(
     archive_study(workspace, scene.study, False)
     scene.turn()
     expect(rows).to_have_count(1)
-    assert scene.ledger() == ["left", "both", "neither", "right", *["left"] * 8, "neither"]
+    assert scene.ledger() == ["left", "both", "neither", "left", "both", *["left"] * 7, "neither"]
 
     invitations.set_access(workspace, scene.study, scene.ann.email, False)
     shown_task(page)
@@ -92,7 +104,7 @@ def test_an_open_tab_carries_on_through_every_change_at_one_keystroke_an_answer(
     expect(page.get_by_text("This account is in no study now")).to_be_visible()
 
 
-def test_an_empty_queue_says_so_and_resumes_by_itself(scene, desk):
+def test_an_empty_queue_and_a_lost_connection_say_so_and_resume_by_themselves(scene, desk):
     page = scene.open_tab(desk)
     held = shown_task(page)
     for task in scene.tasks():
@@ -102,7 +114,12 @@ def test_an_empty_queue_says_so_and_resumes_by_itself(scene, desk):
     expect(page.get_by_text("Waiting for new questions")).to_be_visible()
     scene.turn()
     expect(page.get_by_text("Waiting for new questions")).to_be_hidden()
-    move_on(page, "2")
+    shown_task(page)
+    desk.set_offline(True)
+    page.keyboard.press("2")
+    expect(page.get_by_text("Label Studio does not answer")).to_be_visible()
+    with page.expect_response(re.compile("/annotations")):
+        desk.set_offline(False)
     scene.turn()
     assert scene.ledger() == ["right", "both"]
 
@@ -194,3 +211,10 @@ def test_without_a_fence_a_tab_carries_on_too_and_a_skip_can_be_answered(their_s
     expect(page.locator(".aw-row:visible")).to_have_count(2)
     page.screenshot(path=tmp_path / "phone.png")
     assert all(fits(page, part) for part in page.locator(".aw-card, .lsf-controls button:visible").all())
+
+
+def test_a_tab_that_loaded_a_config_with_swapped_sides_still_shows_each_on_its_own(their_scene, desk):
+    swapped = labeling_config().replace("$left", "$@").replace("$right", "$left").replace("$@", "$right")
+    their_scene.ann.call("PATCH", f"/api/projects/{their_scene.project}/", json={"label_config": swapped})
+    page = their_scene.open_tab(desk)
+    assert page.locator(".aw-left").bounding_box()["x"] < page.locator(".aw-right").bounding_box()["x"]

@@ -22,6 +22,7 @@
   async function submit() {
     const annotation = editor().annotationStore.selected;
     say("");
+    if (isBusy()) return;
     annotation.submissionInProgress();
     if (!annotation.pk) return editor().submitAnnotation();
     await stream().onUpdateAnnotation(editor(), annotation);
@@ -31,21 +32,28 @@
   const choices = () => JSON.stringify(editor().annotationStore.selected?.results.map((r) => r.value.choices));
   const openRows = () => document.querySelectorAll(".aw-row:has(input):not(:has(.ant-radio-checked))").length;
 
-  // The last row's choice submits, unless there is feedback to read first.
-  function afterInput(event) {
-    if (isBusy() || isWaiting() || event.repeat) return;
-    const [task, before] = [editor().task?.id, choices()];
-    setTimeout(() => {
-      if (isBusy() || editor().task?.id !== task || choices() === before) return;
-      if (!openRows() && !data().feedback_html) submit();
-    }, 30);
+  const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+
+  // The last row's choice submits, unless there is feedback to read, or other rows that may need a change too.
+  async function afterInput() {
+    if (!editor()?.task || isWaiting()) return;
+    const [task, before] = [editor().task.id, choices()];
+    const isRevision = !openRows() && document.querySelectorAll(".aw-row:has(input)").length > 1;
+    do await pause(30);
+    while (isBusy());
+    if (editor().task?.id !== task || isWaiting() || choices() === before || openRows() || data().feedback_html) return;
+    if (isRevision) say("Press Enter or Update to save your changes.");
+    else submit();
   }
 
   function onKey(event) {
-    if (isBusy()) return;
     const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey;
     if (event.repeat && isPlain && /^(\w|Enter)$/.test(event.key)) {
       event.stopImmediatePropagation(); // A key that is held down must not answer the next question too.
+    } else if (/^\w$/.test(event.key)) {
+      afterInput();
+    } else if (isBusy()) {
+      return;
     } else if (event.key === "<") {
       editor().prevTask();
     } else if (event.key === ">") {
@@ -56,8 +64,6 @@
       if (isWaiting()) return;
       if (openRows()) say("Choose an answer in every row first, or skip.");
       else submit();
-    } else {
-      afterInput(event);
     }
   }
 
@@ -66,15 +72,17 @@
   window.fetch = async (resource, options) => {
     for (;;) {
       const response = await send(resource, options).catch(() => null);
+      options?.signal?.throwIfAborted();
       if (response && response.status < 502) {
         if (isCutOff) say("");
         isCutOff = false;
+        if (!response.ok && /annotations/.test(resource)) say("Your last answer was not saved.");
         if ([401, 403].includes(response.status) && /next|annotations/.test(resource)) location.reload();
         return response;
       }
       isCutOff = true;
       say("Label Studio does not answer. Keep this page open: it carries on by itself.");
-      await new Promise((resume) => setTimeout(resume, LOOK_EVERY_MS));
+      await pause(LOOK_EVERY_MS);
     }
   };
 
@@ -94,6 +102,7 @@
   }
 
   addEventListener("keydown", onKey, true);
-  addEventListener("click", (event) => event.target.closest(".aw-row") && afterInput(event), true);
+  addEventListener("click", (event) => event.target.closest(".lsf-bottombar") && !isCutOff && say(""), true);
+  addEventListener("click", (event) => event.target.closest(".aw-row") && afterInput(), true);
   lookForQuestions();
 })();
