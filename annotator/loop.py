@@ -20,8 +20,9 @@ from annotator.study.questions.serving import refill_api_queue
 from annotator.study.questions.vetting import vet_annotators
 from annotator.study.records.studies import list_studies
 from annotator.study.records.versions import live_version
+from annotator.study.training.measuring import measure_live
 from annotator.study.training.recovery import notice_lost_files
-from annotator.study.training.refitting import refit
+from annotator.study.training.refitting import publish_refit
 from annotator.workspace import Workspace
 
 JOB_REVIEW_SECONDS = 2
@@ -69,7 +70,7 @@ class Loop:
             self._vetted_through[study.id] = vet_annotators(self.workspace, study, after, is_fenced)
         with _reporting(problems):
             notice_lost_files(self.workspace, study)
-            refit(self.workspace, study, wait=False)
+            publish_refit(self.workspace, study, wait=False)
         learned = self._newly_learned(study)
         for bridge, projects in collected.items():
             with _reporting(problems, bridge):
@@ -79,6 +80,8 @@ class Loop:
             for aspect in study.aspects:
                 if not (aspect.paused or study.archived):
                     refill_api_queue(self.workspace, study, aspect, aspect.id in learned)
+        with _reporting(problems):
+            measure_live(self.workspace, study)
         with _reporting(problems):
             if time.monotonic() - self._reviewed[study.id] > JOB_REVIEW_SECONDS:
                 self._reviewed[study.id] = time.monotonic()

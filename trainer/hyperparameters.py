@@ -174,12 +174,13 @@ where it nearly always helps and a few dozen checks would often refuse it by cha
 
 NEAR_RANK: Final = 200
 """A side is evidence about a top ten if some model ranks it this high. Further out, the trend bends."""
-TARGETED_WEIGHT: Final = 0.5
-"""Targeted questions are picked by more than their ranks, so they count less."""
+TARGETED_WEIGHT, MOST_TARGETED = (0.5, 80)
+"""Targeted questions are picked by more than their ranks. So each counts less, and all count as this many at
+most, or their bias would come to outweigh the checks."""
 RANK_SLOPE, RANK_SLOPE_DEVIATION, LEVEL_DEVIATION = (-0.75, 0.7, 2.0)
 """The prior on the log odds of being alike. They fall with the log rank, which all models share equally."""
-LEVEL_ERROR: Final = 0.15
-"""In log odds, for what a regression on ranks misses however many answers there are."""
+LEVEL_ERROR, TREND_ERROR = (0.2, 0.25)
+"""What a regression on ranks misses with any number of answers: in log odds, and in the log of a gain."""
 MOST_EVIDENCE: Final = 600
 """The latest of the checks, and as many of the other answers. Older ones were scored by much older heads."""
 CURVE_POINTS: Final = 6

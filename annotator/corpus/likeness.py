@@ -55,7 +55,7 @@ def _scored_pairs(table: Table) -> list[Likeness]:
     column = table.find("score") or table.column("label")
     cells = {row.number: cell for row in table.rows if (cell := row.cells[column].strip())}
     values = {number: _number(cell, number, column) for number, cell in cells.items()}
-    scaled, found = _scale(set(values.values()), column), []
+    scaled, found = _scale(set(values.values()), column, bool(table.find("score"))), []
     for row, (first, second) in zip(table.rows, _texts(table, ["sentence1", "sentence2"]), strict=True):
         share = scaled(values[row.number]) if row.number in values else 0.5
         if share >= ALIKE_FROM:
@@ -78,13 +78,13 @@ def _number(cell: str, row: int, column: str) -> float:
     return value
 
 
-def _scale(values: set[float], column: str) -> Callable[[float], float]:
+def _scale(values: set[float], column: str, is_score: bool) -> Callable[[float], float]:
     """From a value to its share of the scale, which ends at 1 or at 5."""
     if max(values, default=0) <= 1:
         return lambda value: value
-    if values <= {0, 1, 2}:
+    if not is_score and all(value.is_integer() for value in values):
         raise InputError(
-            f"The values under {column!r} go up to 2, as the classes of an inference data set do. Give 1 for "
-            "alike and 0 for not alike."
+            f"The values under {column!r} look like classes, as in an inference data set. Give 1 for alike "
+            "and 0 for not alike, or call the column score if they are on a scale from 0 to 5."
         )
     return lambda value: value / 5

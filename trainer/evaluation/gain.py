@@ -1,7 +1,7 @@
 """A model against the untrained backbones and against its earlier selves, all on the same answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,10 +40,12 @@ class Comparison:
         """Over the better of the backbones."""
         now, *untrained = self._draws([self.stages[-1].space, *self.backbones.values()], self._ranks)
         best = int(np.mean(untrained, 1).argmax())
+        after, before = estimate(now), estimate(untrained[best])
+        shown = (after.points[0] - before.points[0]) / 100  # So that the three figures add up on a page.
         return Gain.of(
-            estimate(now),
-            estimate(untrained[best]),
-            estimate(now - untrained[best]),
+            after,
+            before,
+            replace(estimate(now - untrained[best]), value=shown),
             list(self.backbones)[best],
             int((self._ranks.min(-1) <= hp.NEAR_RANK).any(1).sum()),
         )

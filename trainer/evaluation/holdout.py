@@ -12,7 +12,7 @@ def label_precision(vectors: NDArray, labels: NDArray, queries: NDArray) -> Esti
     """The share of each query's ten nearest that have its label."""
     nearest = Space(vectors, np.arange(len(vectors))).nearest(queries, min(10, len(vectors) - 1))
     shares = (labels[nearest] == labels[queries, None]).mean(1)
-    return _normal(shares.mean(), shares.var(ddof=1) / len(shares))
+    return _wilson(shares.mean(), shares.var(ddof=1) / len(shares), len(shares))
 
 
 def triplet_accuracy(vectors: NDArray, triplets: NDArray) -> Estimate:
@@ -26,8 +26,12 @@ def pair_auc(vectors: NDArray, pairs: NDArray, alike: NDArray[np.bool_]) -> Esti
     """The chance that an alike pair of rows has a higher cosine than another, with DeLong's variance."""
     cosines = (vectors[pairs[:, 0]] * vectors[pairs[:, 1]]).sum(1)
     beaten = [(rankdata(cosines)[own] - rankdata(cosines[own])) / (~own).sum() for own in (alike, ~alike)]
-    return _normal(beaten[0].mean(), sum(shares.var() / max(1, len(shares) - 1) for shares in beaten))
+    variance = sum(shares.var() / max(1, len(shares) - 1) for shares in beaten)
+    return _wilson(beaten[0].mean(), variance, min(map(len, beaten)))
 
 
-def _normal(mean: float, variance: float) -> Estimate:
-    return Estimate(*np.clip(mean + 1.96 * variance**0.5 * np.array([0, -1, 1]), 0, 1).tolist())
+def _wilson(share: float, variance: float, count: int) -> Estimate:
+    """As for the number of trials that would give this variance, so a perfect score is not called certain."""
+    trials = round(share * (1 - share) / variance) if variance > 1e-12 else count
+    low, high = Agreement(round(share * trials), trials).interval
+    return Estimate(float(share), low, high)

@@ -69,10 +69,14 @@ def precision_draws(triplets: Triplets, ranks: Ranks, tops: Ranks, graded: float
         + (answers == Answer.TIE) / 2
     )
     is_near = ranks.min(-1) <= hp.NEAR_RANK
-    weights = is_near * np.where(triplets.targeted, hp.TARGETED_WEIGHT, 1)[:, None]
+    weight = min(hp.TARGETED_WEIGHT, hp.MOST_TARGETED / max(1, triplets.targeted.sum()))
+    weights = is_near * np.where(triplets.targeted, weight, 1)[:, None]
     coefficients = rng.multivariate_normal(*_regress(_features(ranks), alike, weights), DRAWS)
     shifts = _level_shifts(triplets.answers[is_near.all(1)], graded, rng)
-    return expit(_features(tops) @ coefficients.T + shifts).mean(1)
+    draws = expit(_features(tops) @ coefficients.T + shifts).mean(1)
+    # Questions are picked for being hard, and that can flatten or steepen the trend, but not turn it round.
+    stretch = rng.lognormal(0, hp.TREND_ERROR, DRAWS)
+    return (draws[0] + stretch * (draws - draws[0])).clip(0, 1)
 
 
 def estimate(draws: NDArray) -> Estimate:

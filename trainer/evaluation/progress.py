@@ -12,7 +12,7 @@ FEWEST_ANSWERS = 20
 FEWEST_JUDGMENTS = 60
 LOOK_BACK = 0.6
 """The present is compared with the time when there was this share of the judgments."""
-STABLE = {"coarse": 0.97, "graded": 0.90, "grouped": 0.93}
+STABLE = {"coarse": 0.97, "graded": 0.90, "grouped": 0.95}
 """Groups gain slowly and for long, a few neighbours at a time, so they must be steadier to count as done."""
 CEILING, STABLE_GROUPS_AT_CEILING = 0.9, 0.87
 """With this share of the top ten alike, little is left to gain."""
@@ -165,14 +165,14 @@ def advise(
         return Advice(TOO_EARLY, "The live version has not been measured yet.")
     gain, stability, is_coarse = progress.gain, progress.stability, progress.regime == "coarse"
     is_at_ceiling = gain and gain.is_known and gain.now.value >= CEILING
-    enough = (
-        STABLE_GROUPS_AT_CEILING
-        if is_at_ceiling and progress.regime == "grouped"
-        else STABLE[progress.regime]
-    )
     if gain and gain.verdict == "worse":
         verdict, reason = "look into it", "Read the disagreements, and exclude, reword or roll back."
-    elif stability is None or stability < enough:
+    elif progress.regime not in STABLE:  # It is steady only because it stays the untrained model.
+        verdict, reason = (
+            "keep going",
+            "The model cannot predict the answers yet. If that lasts, reword the aspect.",
+        )
+    elif stability is None or stability < _steady_from(progress.regime, bool(is_at_ceiling)):
         verdict, reason = "keep going", "The latest answers still changed which documents are alike."
     elif progress.judgments < FEWEST_TO_STOP and not is_at_ceiling:
         verdict, reason = "keep going", "The model is steady, but often takes more answers than this to move."
@@ -181,3 +181,7 @@ def advise(
     else:
         verdict, reason = "stop", "The last two fifths of the answers changed little."
     return Advice(verdict, reason, stability)
+
+
+def _steady_from(regime: str, is_at_ceiling: bool) -> float:
+    return STABLE_GROUPS_AT_CEILING if is_at_ceiling and regime == "grouped" else STABLE[regime]

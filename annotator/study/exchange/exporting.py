@@ -1,6 +1,7 @@
 """A release as encoders that work without Aspectwise."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -129,7 +130,8 @@ def _findings(
     workspace: Workspace, study: Study, version: Version, aspect: Aspect
 ) -> tuple[Agreement, dict[str, str]]:
     """The exact encoder's, as status gives them. A release that was never measured is measured now."""
-    score_holdouts(workspace, study)
+    with suppress(ConflictError):  # A test set that has lost its documents must not stop an export.
+        score_holdouts(workspace, study)
     with workspace.read() as session:
         study = session.get_one(Study, study.id)
         progress, holdout = progress_of(session, aspect, version), holdout_result(session, aspect)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from itertools import chain, islice
 
 from sqlalchemy import Select, or_, select
@@ -28,8 +29,9 @@ def browse(workspace: Workspace, study: Study, words: str, start: int, count: in
         named = _named(session, study, words)
         # A bare number may be a year or a dose as well.
         is_settled = named and identifiers_in(words) and not words.isdecimal()
-        others = () if is_settled else (key for key in _holding(session, study, words) if key not in named)
-        ids = list(islice(chain(named, others), start, start + count))
+        with closing(_holding(session, study, words)) as holding:
+            others = () if is_settled else (key for key in holding if key not in named)
+            ids = list(islice(chain(named, others), start, start + count))
         return list(map(documents_by_id(session, ids).__getitem__, ids))
 
 
@@ -60,7 +62,7 @@ def _named(session: Session, study: Study, words: str) -> list[int]:
     return list(session.scalars(query.order_by(Document.id)))
 
 
-def _holding(session: Session, study: Study, words: str) -> Iterator[int]:
+def _holding(session: Session, study: Study, words: str) -> Generator[int, None, None]:
     """Not in SQL: SQLite ignores the case of English letters only, and the fields are escaped JSON."""
     wanted = list(filter(None, PUNCTUATION.split(_folded(words))))[:MOST_WORDS] or [words]
     query = _corpus(study).with_only_columns(Document.id, Document.key, Document.text, Document.fields)

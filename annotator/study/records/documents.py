@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from sqlalchemy import bindparam, func, insert, select, union, update
+from sqlalchemy import bindparam, delete, func, insert, select, union, update
 from sqlalchemy.orm import Session
 
 from annotator.corpus import Corpus, Skipped, SourceDocument, limits
+from annotator.store.curation import HoldoutItem
 from annotator.store.enums import Channel, DocumentRole, OfferState
 from annotator.store.ledger import Question, Screen
 from annotator.store.operations import Offer
@@ -151,7 +152,11 @@ def remove_document(workspace: Workspace, study: Study, key: str) -> None:
         (document,) = find_documents(session, study, [key])
         if document.role == DocumentRole.POOL and count_documents(session, study, [DocumentRole.POOL]) <= 3:
             raise ConflictError("A study needs at least 3 documents.")
-        for erased in [*_own_summaries(session, document), document]:
+        session.execute(delete(HoldoutItem).filter_by(anchor_id=document.id))  # It may hold a label.
+        # A typed query or a test set may have brought the same text before the document came.
+        same = select(Document).filter_by(study_id=study.id, text_hash=document.text_hash)
+        twins = session.scalars(same.where(Document.role.not_in(CORPUS_ROLES))).all()
+        for erased in [*_own_summaries(session, document), *twins, document]:
             erased.title = erased.text = erased.text_hash = erased.identifiers = ""
             erased.fields, erased.role = {}, DocumentRole.REMOVED
             if erased is not document:

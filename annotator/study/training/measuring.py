@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from annotator.store.ledger import Judgment, Question
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Measurement, Version
-from annotator.study.models.loading import PoolDocuments, head_of, pool_documents
+from annotator.study.models.loading import PoolDocuments, head_and_pool, pool_documents
 from annotator.study.models.untrained import backbone_spaces, searched_rows
 from annotator.study.records.documents import documents_by_id
 from annotator.study.records.judgments import (
@@ -28,6 +28,8 @@ from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.gain import Comparison, Stage, stability
 from trainer.evaluation.precision import Space
 from trainer.evaluation.progress import LOOK_BACK, Example, Progress
+from trainer.heads.pool import Pool
+from trainer.inference.head import Head
 
 GROWTH, STEP = 1.1, 5
 """The live head is measured again when its judgments or its pool have grown by this factor, and this many."""
@@ -83,11 +85,8 @@ def _progress(
     workspace: Workspace, study: Study, version: Version, aspect: Aspect, usable: UsableJudgments
 ) -> Progress:
     documents = pool_documents(workspace, study, version.trunk)
-    stages, state = (
-        stages_of(workspace, study, version, aspect, usable),
-        head_of(workspace, study, version, aspect).state,
-    )
-    latest, regimes = stages[-1], state.regimes if state else {"coarse": 1.0}
+    stages = stages_of(workspace, study, version, aspect, usable)
+    latest, regimes = stages[-1], _regimes(*head_and_pool(workspace, study, version, aspect))
     progress = Progress(
         head_records(version)[aspect.id].judgments,
         model_agreement(latest.space.vectors, usable.checks),
@@ -104,12 +103,19 @@ def _progress(
         return progress
     chosen = _evidence(workspace, aspect, usable, stages[0])
     ids = np.where(usable.is_check, np.inf, usable.ids)[chosen]
-    comparison = Comparison(
-        stages, backbones, anchors, usable.triplets[chosen], ids, regimes.get("graded", 0)
-    )
+    comparison = Comparison(stages, backbones, anchors, usable.triplets[chosen], ids, regimes["graded"])
     gain = comparison.gain
     examples = _examples(workspace, documents, anchors[:EXAMPLES], backbones[gain.backbone], latest.space)
     return replace(progress, gain=gain, curve=comparison.curve() if gain.is_known else [], examples=examples)
+
+
+def _regimes(head: Head, pool: Pool) -> dict[str, float]:
+    """On a clustered corpus the graded regime uses groups too, and so gains and answers as they do."""
+    if not head.state:  # A head of format 1 has only components.
+        return {"graded": 0, "grouped": 0, "coarse": 1}
+    found = {str(regime): chance for regime, chance in head.state.regimes.items()}
+    moved = found["graded"] * pool.clustered
+    return found | {"graded": found["graded"] - moved, "grouped": found["grouped"] + moved}
 
 
 def _anchors(documents: PoolDocuments) -> NDArray[np.int64]:
@@ -127,21 +133,28 @@ def _looking_back(stages: list[Stage]) -> Stage | None:
 def _evidence(
     workspace: Workspace, aspect: Aspect, usable: UsableJudgments, first: Stage
 ) -> NDArray[np.int64]:
-    """The places of the checks, and of the latest first answers to the study's own questions.
+    """The places of the checks, and of the answers to the study's own questions whose anchors were new.
 
-    Imported and taught judgments are no evidence, as they were chosen by someone who knew the answer.
+    A model does better on an anchor that it has learned about than on a user's next query. Imported and
+    taught judgments are no evidence, as they were chosen by someone who knew the answer.
     """
     query = select(Judgment.id).filter_by(aspect_id=aspect.id, revision=0).join(Question)
     with workspace.read() as session:
         asked = np.isin(
             usable.ids, session.scalars(query.where(Question.purpose.in_(LEARNING_PURPOSES))).all()
         )
+    seen: set[int] = set()
     learned: set[frozenset[int]] = set()
     is_new = np.zeros(len(usable.ids), bool)
     for place in np.argsort(usable.is_check, kind="stable"):
         anchor, *sides = usable.triplets.documents[place].tolist()
-        is_new[place] = learned.isdisjoint(pairs := [frozenset([anchor, side]) for side in sides])
-        learned.update([] if usable.is_check[place] else pairs)
+        pairs = [frozenset([anchor, side]) for side in sides]
+        if usable.is_check[place]:  # An import or a correction may have taught this very pair.
+            is_new[place] = learned.isdisjoint(pairs)
+        else:
+            is_new[place] = anchor not in seen
+            seen.update([anchor, *sides])
+            learned.update(pairs)
     kinds = (asked & (usable.ids > first.last_id), usable.is_check)
     return np.concatenate([np.flatnonzero(kind & is_new)[-hp.MOST_EVIDENCE :] for kind in kinds])
 

@@ -29,14 +29,15 @@ from trainer.heads.fitting import fit_head, head_agreement, likeliest_regime
 from trainer.heads.views import describe, projection_rows
 
 
-def refit(workspace: Workspace, study: Study, wait: bool = True) -> Version | None:
+def refit(workspace: Workspace, study: Study) -> Version | None:
     """Refit the heads that have something new to learn. Returns the version that went live, if one did."""
-    version = _refit(workspace, study, wait)
+    version = publish_refit(workspace, study, wait=True)
     measure_live(workspace, study)
     return version
 
 
-def _refit(workspace: Workspace, study: Study, wait: bool) -> Version | None:
+def publish_refit(workspace: Workspace, study: Study, wait: bool) -> Version | None:
+    """Without measuring it, which the live loop does once the new questions are out."""
     with suppress(Timeout), publishing(workspace, study).acquire(blocking=wait):
         with workspace.read() as session:
             study, base = session.get_one(Study, study.id), live_version(session, study)

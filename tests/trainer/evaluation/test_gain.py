@@ -89,6 +89,7 @@ def measured(judgments, regime, steadiness, now=0.7, gained=0.1):
         (measured(300, "coarse", 0.98), 0, False, "run a deep retrain"),
         (measured(300, "coarse", 0.98), 0, True, "stop"),
         (measured(300, "graded", 0.92), 0, True, "run a deep retrain"),
+        (measured(300, "unexplained", 0.99), 200, False, "keep going"),
         (measured(100, "graded", 0.99), 99, False, "keep going"),
         (measured(300, "grouped", 0.9), 200, False, "keep going"),
         (measured(100, "grouped", 0.9, now=0.95), 0, False, "stop"),

@@ -2,11 +2,15 @@ import json
 from itertools import pairwise
 
 import pytest
+from sqlalchemy import select
 
 from annotator.corpus import write_rows
+from annotator.store.studies import Document
 from annotator.study.exchange.judgment_import import Imported, import_judgments
 from annotator.study.models.vectors import encode
 from annotator.study.progress.status import study_status
+from annotator.study.records.documents import remove_document
+from annotator.study.records.holdouts import hold_out_file
 from annotator.study.records.studies import find_study
 from annotator.study.training.preparing import catch_up
 from benchmarks.rig import planted
@@ -131,3 +135,12 @@ def test_labelled_texts_and_triplets_are_test_sets_too(trained, tmp_path):
     for arguments in [(labelled, "--column", "colour"), (triplets,)]:
         scores = json.loads(run("test-set", "planted", *arguments, "--aspect", "colour", "--json"))
         assert scores["versions"][str(trained.live_version)]["value"] > 0.9
+
+
+def test_a_test_text_can_join_the_documents_later_and_is_then_erased_with_them(workspace, study, tmp_path):
+    path = planted.write_corpus(tmp_path / "unseen.csv", count=20, seed=7, prefix="u")
+    hold_out_file(workspace, study, study.aspects[0], path, "colour")
+    assert "Added 20 documents" in run("add", "planted", path)
+    remove_document(workspace, study, "u0")
+    with workspace.read() as session:
+        assert planted.rows(1, 7)[0]["text"] not in session.scalars(select(Document.text)).all()

@@ -22,7 +22,7 @@ from annotator.study.records.studies import NewAspect, add_aspect, create_study,
 from annotator.study.records.versions import head_records, make_release, require_live_version
 from annotator.study.training import retraining, schedule
 from annotator.study.training.preparing import catch_up
-from annotator.study.training.refitting import refit
+from annotator.study.training.refitting import publish_refit, refit
 from annotator.study.training.retraining import retrain
 from annotator.study.training.training_data import training_data_of
 from benchmarks.rig import planted
@@ -246,7 +246,7 @@ def test_refits_go_on_while_a_new_trunk_gets_its_heads_and_it_learns_their_judgm
     def interrupted(*arguments):
         heads = fit_heads(*arguments)
         planted.answer_questions(workspace, trained, 10)
-        meanwhile.append(refit(workspace, trained, wait=False))
+        meanwhile.append(publish_refit(workspace, trained, wait=False))
         return heads
 
     monkeypatch.setattr(retraining, "fit_heads", interrupted)
