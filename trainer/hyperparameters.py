@@ -90,7 +90,7 @@ LIKELY_UNEXPLAINED: Final = 0.4
 """Likewise for answers that no part explains, as far as the corpus is clustered, with most to lose."""
 GRADED_WEIGHTS: Final[dict[str, float]] = {"full": 1.0, "learned": 0.2, "components": 0.005}
 CLUSTERED_WEIGHTS: Final[dict[str, float]] = {"smoothed": 1.0, "groups": 0.5}
-DESCRIBED_WEIGHTS: Final[dict[str, float]] = {"gated": 1.2, "listed": 1.2}
+DESCRIBED_WEIGHTS: Final[dict[str, float]] = {"gated": 0.6, "listed": 1.0}
 """The graded regime adds the second as far as the corpus is clustered, and the third as far as it is not. A
 description is a weak guide, and costs near neighbours where the corpus has a structure of its own."""
 LEAST_ADDED: Final = 0.05

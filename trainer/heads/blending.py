@@ -103,7 +103,7 @@ def _prior_weights(regime: str, parts: Collection[str], clustered: float) -> Wei
         table = hp.COARSE_WEIGHTS
     else:
         table = dict(hp.GRADED_WEIGHTS)
-        for added, degree in [(hp.CLUSTERED_WEIGHTS, clustered), (hp.DESCRIBED_WEIGHTS, 1 - clustered)]:
+        for added, degree in [(hp.CLUSTERED_WEIGHTS, clustered), (hp.DESCRIBED_WEIGHTS, (1 - clustered) ** 2)]:
             table |= {part: weight * max(hp.LEAST_ADDED, degree**2) for part, weight in added.items()}
     found = {part: table.get(part, hp.SMALLEST_WEIGHT / 4) for part in parts}
     return {part: weight / sum(found.values()) for part, weight in found.items()}
