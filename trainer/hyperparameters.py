@@ -24,6 +24,7 @@ VIEW_BLOCKS: Final[dict[str, dict[str, float]]] = {
     "gated": {"gated": 1.0, "whole": 0.25, "lexical": 0.25},
     "whole": {"whole": 1.0, "lexical": 0.8},
     "learned": {"learned": 1.0, "gated": 0.25, "whole": 0.25, "lexical": 0.2},
+    "attended": {"attended": 1.0},
     "full": {"whole": 1.0, "second": 1.0, "lexical": 0.6},
     "local": {"whole": 1.0, "second": 1.0, "lexical": 0.3},
 }
@@ -31,6 +32,8 @@ VIEW_BLOCKS: Final[dict[str, dict[str, float]]] = {
 aspects. Words count less in the local view, because they split a group by its wording."""
 NEIGHBOURS: Final = 10
 """How many documents count as a document's near neighbours, as on a first page of search results."""
+NEIGHBOUR_SHARPNESS: Final = 10.0
+"""Smoothing weighs neighbours by a softmax of their cosines times this, so that the nearest count most."""
 WHITENING_SHRINKAGE: Final = 0.5
 """The local view is whitened half way by the scatter among neighbours. All the way would amplify noise."""
 
@@ -88,7 +91,7 @@ Both start at the first. Groups gain the second as far as the corpus is clustere
 as it is not. Coarse stays unlikely, because taking a fine aspect for a coarse one ruins its neighbours."""
 LIKELY_UNEXPLAINED: Final = 0.4
 """Likewise for answers that no part explains, as far as the corpus is clustered, with most to lose."""
-GRADED_WEIGHTS: Final[dict[str, float]] = {"full": 1.0, "learned": 0.2, "components": 0.005}
+GRADED_WEIGHTS: Final[dict[str, float]] = {"full": 1.0, "attended": 1.0, "components": 0.005}
 CLUSTERED_WEIGHTS: Final[dict[str, float]] = {"smoothed": 1.0, "groups": 0.5}
 DESCRIBED_WEIGHTS: Final[dict[str, float]] = {"gated": 0.6, "listed": 1.0}
 """The graded regime adds the second as far as the corpus is clustered, and the third as far as it is not. A
@@ -96,7 +99,7 @@ description is a weak guide, and costs near neighbours where the corpus has a st
 LEAST_ADDED: Final = 0.05
 """Of either addition, so that answers can raise it."""
 GROUPED_WEIGHTS: Final[dict[str, float]] = {
-    **{"groups": 2.0, "full": 0.7, "smoothed": 0.5, "learned": 0.5},
+    **{"groups": 2.0, "full": 0.7, "smoothed": 0.5, "attended": 0.3},
     **{"gated": 0.03, "listed": 0.03, "components": 0.005},
 }
 COARSE_WEIGHTS: Final[dict[str, float]] = {
@@ -153,22 +156,25 @@ makes a document hard is its own, and does not carry over to others."""
 
 # The deep retrain
 
-TARGET_WIDTH: Final = 128
-"""Of the learned features. It holds the likeness of an aspect with a hundred values."""
+GATE_AXES: Final = 96
+GATE_DEVIATION: Final = 0.12
+GATE_STEPS: Final = 8
+"""A token gate reads this many whitened axes of a token's state, with this prior deviation on each. Together
+they let a word count about three times more or less than usual. Further steps change nothing."""
+GATE_TOKENS, GATE_CHARACTERS = (600_000, 3000)
+"""How much text the gates learn from, in all and of one document, so that its states fit in a gigabyte."""
+TARGET_WIDTH: Final = 32
+"""Of the branch's output. A coarse aspect needs no more."""
 DOUBT: Final = 0.1
 """A head has been fitted to the judged documents, so it is this much less sure of them than it says."""
 TUNED_LAYERS, EPOCHS = (4, 3)
 LAYER_RATE, OUTPUT_RATE = (3e-4, 1e-3)
 """What a processor trains in about a minute. The rates are high, as there are only a few hundred steps."""
-NEIGHBOUR_SHARPNESS: Final = 10.0
-"""The loss compares softmaxes of the cosines times this, which puts most of their mass on near neighbours."""
-NEIGHBOUR_LOSS: Final = 0.2
-"""The weight of that term, at which it and the distance from the pseudo-label are of a size."""
 TRAINED_TOKENS: Final[dict[str, int]] = {"cpu": 110_000, "cuda": 2_000_000}
 """How much text is trained on, the most judged documents first."""
-COARSE_ALLOWANCE: Final = 2.0
-"""In nats on the checks. A retrain must not trail the live version, except by this much for coarse aspects,
-where it nearly always helps and a few dozen checks would often refuse it by chance."""
+CHECK_ALLOWANCE: Final = 2.0
+"""In nats, how far a retrain that only adds parts may trail on an aspect's checks. That is about the chance
+variation of a few dozen checks. Any other retrain must not trail at all."""
 
 # Measuring the gain
 

@@ -59,6 +59,10 @@ class Triplets:
         """A pair has one document on both sides. Whoever brought it chose it, knowing the answer."""
         return self.documents[:, 1] == self.documents[:, 2]
 
+    @property
+    def both_and_neither(self) -> tuple[int, int]:
+        return int((self.answers == Answer.BOTH).sum()), int((self.answers == Answer.NEITHER).sum())
+
     def __len__(self) -> int:
         return len(self.answers)
 

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from trainer.encoders.training_data import AspectTrainingData, TrainingData
 from trainer.errors import ConflictError
-from trainer.heads.fitting import fit_head
+from trainer.heads.blending import Regime
+from trainer.heads.fitting import fit_head, likeliest_regime
 from trainer.heads.highlights import relevant_spans
 from trainer.heads.learner import Learner
 from trainer.heads.pseudo_labels import pseudo_labels
@@ -32,7 +33,8 @@ def make_training_data(
     for name, learner in learners.items():
         usable = learner.triplets[np.flatnonzero(trainable[learner.triplets.documents].all(1))]
         if len(usable):
-            targets = _targets(learner, seed)[torch.from_numpy(trainable)]
+            is_coarse = likeliest_regime(learner.head) == Regime.COARSE
+            targets = _targets(learner, seed)[torch.from_numpy(trainable)] if is_coarse else None
             aspects.append(
                 AspectTrainingData(name, replace(usable, documents=positions[usable.documents]), targets)
             )
@@ -45,7 +47,7 @@ def make_training_data(
 
 def _targets(learner: Learner, seed: int) -> Tensor:
     """From the pretrained views if there are any, or an earlier deep model would teach its own mistakes."""
-    pool = learner.pool.without_learned_view()
+    pool = learner.pool.pretrained()
     head = learner.head if pool is learner.pool else fit_head(pool, learner.triplets, seed=seed)
     return pseudo_labels(head, pool, learner.triplets)
 

@@ -1,9 +1,8 @@
 """All that an encoder is given to train on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-import torch
 from torch import Tensor
 
 from trainer.triplets import Triplets
@@ -15,8 +14,8 @@ class AspectTrainingData:
     """Names the block that the trunk learns for this aspect."""
     triplets: Triplets
     """Indices are into the training data's texts."""
-    targets: Tensor = field(default_factory=lambda: torch.zeros(0, 0))
-    """(N, width) each text's pseudo-label. The papers' models learn from the triplets alone."""
+    targets: Tensor | None = None
+    """(N, width) each text's pseudo-label, for a coarse aspect. The papers' models do without."""
     description: str = ""
 
 

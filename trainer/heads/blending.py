@@ -16,7 +16,6 @@ from torch import Tensor
 from trainer import hyperparameters as hp
 from trainer.evaluation.agreement import side_cosines
 from trainer.heads.problem import minimise
-from trainer.inference.head import FitState
 from trainer.triplets import Answer, Triplets
 
 Weights = dict[str, float]
@@ -57,34 +56,30 @@ def fit_blend(
     """
     far_sides = (cosines["full"] < far).sum(1).numpy()[~triplets.is_pair]
     stacked = torch.stack(list(cosines.values()), -1)[torch.tensor(~triplets.targeted)]
-    weights, log_posteriors = [], []
+    weights, log_posteriors = {}, []
     for regime, chance in regime_prior(clustered).items():
         prior = list(_prior_weights(regime, cosines, clustered).values())
-        fitted, log_posterior = _fit(stacked, triplets[~triplets.targeted], prior, hp.SLOPES[regime])
-        weights.append(fitted)
-        log_posterior += _far_log_evidence(triplets.answers[~triplets.is_pair], far_sides, regime)
+        weights[regime], log_posterior = _fit(stacked, triplets[~triplets.targeted], prior, hp.SLOPES[regime])
+        log_posterior += _far_log_evidence(triplets[~triplets.is_pair], far_sides, regime)
         log_posteriors.append(math.log(chance) + log_posterior)
     chances = torch.tensor(log_posteriors).float().softmax(0)
     # Squaring keeps a regime that is only possible from harming the one that is likely.
     shares = chances.square() / chances.square().sum()
+    # A clustered corpus can have a dozen large classes: too few to look fine, too many for the components.
+    weights[Regime.COARSE] = weights[Regime.COARSE].lerp(weights[Regime.GROUPED], clustered)
     return (
-        dict(zip(cosines, (shares @ torch.stack(weights)).tolist(), strict=True)),
+        dict(zip(cosines, (shares @ torch.stack(list(weights.values()))).tolist(), strict=True)),
         dict(zip(regime_prior(clustered), chances.tolist(), strict=True)),
     )
 
 
-def retrain_support(
-    challenger: NDArray, holder: NDArray, checks: Triplets, state: FitState | None, aspects: int = 1
-) -> float:
-    """In nats, how much better the challenger's vectors predict the checks than the holder's do.
-
-    Each gets its best slope and threshold. A coarse aspect adds its share of an allowance.
-    """
+def retrain_support(challenger: NDArray, holder: NDArray, checks: Triplets) -> float:
+    """In nats, how much better the challenger's vectors predict the checks, each at its best slope."""
     if not len(checks):
         return 0.0
     both = (torch.from_numpy(side_cosines(vectors, checks.documents)) for vectors in (challenger, holder))
     new, old = (_fit(cosines[..., None], checks, [1.0], hp.SLOPES[Regime.GRADED])[1] for cosines in both)
-    return new - old + hp.COARSE_ALLOWANCE * (state.regimes[Regime.COARSE] if state else 0) / aspects**0.5
+    return new - old
 
 
 def side_log_likelihood(log_odds: Tensor, triplets: Triplets) -> Tensor:
@@ -103,19 +98,22 @@ def _prior_weights(regime: str, parts: Collection[str], clustered: float) -> Wei
         table = hp.COARSE_WEIGHTS
     else:
         table = dict(hp.GRADED_WEIGHTS)
-        for added, degree in [(hp.CLUSTERED_WEIGHTS, clustered), (hp.DESCRIBED_WEIGHTS, (1 - clustered) ** 2)]:
+        for added, degree in [
+            (hp.CLUSTERED_WEIGHTS, clustered),
+            (hp.DESCRIBED_WEIGHTS, (1 - clustered) ** 2),
+        ]:
             table |= {part: weight * max(hp.LEAST_ADDED, degree**2) for part, weight in added.items()}
     found = {part: table.get(part, hp.SMALLEST_WEIGHT / 4) for part in parts}
     return {part: weight / sum(found.values()) for part, weight in found.items()}
 
 
-def _far_log_evidence(answers: NDArray, far_sides: NDArray, regime: str) -> float:
+def _far_log_evidence(triplets: Triplets, far_sides: NDArray, regime: str) -> float:
     """The beta-binomial likelihood of "both" against "neither", where sides are far from the anchor."""
     total = 0.0
     for count, share in enumerate(
         hp.FINE_BOTH if regime in (Regime.GRADED, Regime.GROUPED) else hp.COARSE_BOTH, 1
     ):
-        both, neither = ((answers[far_sides == count] == it).sum() for it in (Answer.BOTH, Answer.NEITHER))
+        both, neither = triplets[far_sides == count].both_and_neither
         yes, no = share * hp.BOTH_STRENGTH, (1 - share) * hp.BOTH_STRENGTH
         total += betaln(yes + both, no + neither) - betaln(yes, no)
     return total

@@ -43,11 +43,10 @@ class Pool:
         rows = np.arange(len(self)) if self.summaries is None else np.flatnonzero(~self.summaries)
         return self.take(rows[spread(len(rows), size).numpy()])
 
-    def without_learned_view(self) -> "Pool":
+    def pretrained(self) -> "Pool":
         """As it was before any deep retrain, unless the trunk has nothing else."""
-        if "learned" not in self.views or "whole" not in self.views:
-            return self
-        return replace(self, views={name: view for name, view in self.views.items() if name != "learned"})
+        kept = {name: view for name, view in self.views.items() if name not in ("learned", "attended")}
+        return replace(self, views=kept) if "whole" in kept and len(kept) < len(self.views) else self
 
     @cached_property
     def prototypes(self) -> Prototypes:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,8 +19,13 @@ from trainer.inference.components import Component, embed_components
 from trainer.inference.head import attention
 from trainer.triplets import Triplets
 
-BLENDED_VIEWS = ("full", "gated", "listed", "learned")
-STAND_INS = {"learned components": "components", "learned": "groups"}
+BLENDED_VIEWS = ("full", "gated", "listed", "attended")
+STAND_INS = {"learned components": "components", "attended": "full"}
+
+
+def anchor_folds(triplets: Triplets) -> NDArray[np.int64]:
+    """(n,) each judgment's fold. Those on one anchor share a fold."""
+    return np.unique(triplets.documents[:, 0], return_inverse=True)[1] % hp.FOLDS
 
 
 def held_out_cosines(
@@ -45,7 +51,7 @@ def held_out_cosines(
     parts = dict.fromkeys(map(part_of, components), 1.0)
     cosines |= {part: torch.zeros(len(triplets), 2) for part in [*parts, "groups"]}
     generator = torch.Generator().manual_seed(seed)
-    folds = np.unique(triplets.documents[:, 0], return_inverse=True)[1] % hp.FOLDS
+    folds = anchor_folds(triplets)
     for fold in np.unique(folds) if folds.any() else []:
         rest, held_out = triplets[folds != fold], torch.from_numpy(folds == fold)
         problem = Problem(rest, noise)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from trainer import hyperparameters as hp
 from trainer.heads.linear_algebra import nearest, principal_axes, rounded, spread
-from trainer.inference.features import Features, learned
+from trainer.inference.features import Features, attended, learned
 from trainer.inference.projection import Projection
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def fit_projection(
 ) -> Projection:
     """`aspect` names the trunk's learned block, and `query` is the trunk's vector of the description."""
     features = features.take(torch.tensor(projection_rows(len(features))))
-    used = {"whole", "second", "lexical", learned(aspect)} & features.blocks.keys()
+    used = {"whole", "second", "lexical", learned(aspect), attended(aspect)} & features.blocks.keys()
     centres = {name: features.blocks[name].float().mean(0) for name in used}
     projection = Projection(_fit_gate(features, query), centres, {})
     if len(features.sentences):
@@ -65,6 +65,8 @@ def fit_projection(
     }
     matrices["full"] = _axes(blocks, weights["full"], hp.FULL_VIEW, 0)
     matrices["local"] = _whitened(blocks, _axes(blocks, weights["local"], hp.NARROW_VIEW, 0))
+    if "attended" in blocks:
+        matrices["attended"] = _axes(blocks, weights["attended"], hp.FULL_VIEW, 0)
     if values:
         matrices["listed"] = _towards(blocks, values)
     return replace(projection, matrices={view: rounded(matrix) for view, matrix in matrices.items()})

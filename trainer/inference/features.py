@@ -12,7 +12,7 @@ class Features:
     """Features of N documents with S sentences in all. A trunk without sentences has S = 0."""
 
     blocks: dict[str, Tensor]
-    """(N, width) each: "whole", maybe "second" and "lexical", and `learned(aspect)` if it trained on it."""
+    """(N, width) each: "whole", and maybe "second", "lexical", `learned(aspect)` and `attended(aspect)`."""
     sentences: Tensor
     """(S, width) vectors, document after document."""
     spans: Tensor
@@ -63,3 +63,8 @@ class Features:
 def learned(aspect: str) -> str:
     """The name of the block that a trunk learned for an aspect."""
     return f"learned:{aspect}"
+
+
+def attended(aspect: str) -> str:
+    """The name of the block that an aspect's token gate pools."""
+    return f"attended:{aspect}"

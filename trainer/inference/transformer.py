@@ -1,4 +1,4 @@
-"""The default trunk: sentence vectors and LSA from a backbone, and maybe a second one and a deep branch."""
+"""The default trunk: sentence vectors and LSA from a backbone, a second one, and what retrains add."""
 
 import json
 from collections.abc import Sequence
@@ -15,8 +15,9 @@ from torch.nn import functional
 
 from .backbone import Backbone
 from .branch import Branch
-from .features import Features, learned
+from .features import Features, attended, learned
 from .passages import Reading, equal_length_batches
+from .token_gates import TokenGates
 from .trunk import Trunk
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
@@ -32,6 +33,12 @@ class TransformerTrunk(Trunk):
         super().__init__()
         self.backbone, self.terms, self.lsa, self.second = backbone, terms, lsa, second
         self.branch: Branch | None = None
+        self.token_gates: TokenGates | None = None
+
+    @property
+    def gated_backbone(self) -> Backbone:
+        """The one whose tokens the token gates weigh."""
+        return self.second or self.backbone
 
     def features(self, texts: Sequence[str]) -> Features:
         """A passage is padded by its own length alone, so that even bfloat16 rounds alike in any batch.
@@ -44,21 +51,22 @@ class TransformerTrunk(Trunk):
     @torch.no_grad()
     def exact_features(self, texts: Sequence[str]) -> Features:
         reading = self.backbone.read(texts)
-        sentences, blocks = self._run(self.backbone, reading, self.branch)
+        sentences, blocks = self._run(self.backbone, reading)
         frequencies = term_frequencies(reading, self.backbone.tokenizer.get_vocab_size())
         lexical = torch.from_numpy(frequencies[:, self.terms.numpy()] @ self.lsa.numpy())
         blocks["lexical"] = functional.normalize(lexical)
         if self.second:
-            blocks["second"] = self._run(self.second, self.second.read(texts), None)[1]["whole"]
+            own = self._run(self.second, self.second.read(texts))[1]
+            blocks |= {"second": own.pop("whole"), **own}
         return Features(blocks, sentences, torch.tensor(reading.spans), torch.tensor(reading.counts))
 
-    def _run(
-        self, backbone: Backbone, reading: Reading, branch: Branch | None
-    ) -> tuple[Tensor, dict[str, Tensor]]:
-        """The sentences' vectors, and the blocks of the whole texts and of the branch."""
-        lengths, count = list(map(backbone.width, reading.passages)), len(reading.counts)
-        sums = torch.empty(0)
-        gated, owners = [], []
+    def _run(self, backbone: Backbone, reading: Reading) -> tuple[Tensor, dict[str, Tensor]]:
+        """The sentences' vectors, and the blocks of whole texts and of what was learned on this backbone."""
+        branch = self.branch if backbone is self.backbone else None
+        gates = self.token_gates if backbone is self.gated_backbone else None
+        lengths, counts = list(map(backbone.width, reading.passages)), torch.tensor(reading.counts)
+        sums, first_sentences = torch.empty(0), (counts.cumsum(0) - counts).to(self.device)
+        tuned, gated, owners = [], [], []
         for batch in equal_length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
             states = backbone(
                 [reading.passages[index] for index in batch], len(branch.layers) if branch else 0
@@ -66,17 +74,17 @@ class TransformerTrunk(Trunk):
             if not len(sums):
                 sums = states.tokens.new_zeros(len(reading.spans) + 1, states.tokens.shape[-1])
             sums.index_add_(0, states.sentences.flatten() + 1, states.tokens.flatten(0, 1))
-            if branch:
-                gated.append(branch(states))
-                owners.append(states.documents)
+            owners.append(states.documents)
+            tuned += [branch(states)] if branch else []
+            gated += [gates(states, first_sentences)] if gates else []
 
-        documents, sums = torch.repeat_interleave(torch.tensor(reading.counts)), sums[1:].cpu()
-        blocks = {
-            "whole": functional.normalize(sums.new_zeros(count, sums.shape[1]).index_add(0, documents, sums))
-        }
-        if branch:
-            outputs = branch.pool(torch.cat(gated), torch.cat(owners), count).cpu()
-            blocks |= dict(zip(map(learned, branch.aspects), outputs.unbind(1), strict=True))
+        sums = sums[1:].cpu()
+        whole = sums.new_zeros(len(counts), sums.shape[1]).index_add(0, torch.repeat_interleave(counts), sums)
+        blocks = {"whole": functional.normalize(whole)}
+        for module, parts, name in [(branch, tuned, learned), (gates, gated, attended)]:
+            if module:
+                outputs = module.pool(torch.cat(parts), torch.cat(owners), len(counts)).cpu()
+                blocks |= dict(zip(map(name, module.aspects), outputs.unbind(1), strict=True))
         return functional.normalize(sums), blocks
 
     def write(self, folder: Path) -> None:
@@ -87,6 +95,9 @@ class TransformerTrunk(Trunk):
         if self.branch:
             save_file(self.branch.state_dict(), folder / "branch.safetensors")
             config |= {"depth": len(self.branch.layers), "aspects": self.branch.aspects}
+        if self.token_gates:
+            save_file(self.token_gates.state_dict(), folder / "token_gates.safetensors")
+            config["gated_aspects"] = self.token_gates.aspects
         (folder / "transformer.json").write_text(json.dumps(config))
 
     @classmethod
@@ -100,6 +111,9 @@ class TransformerTrunk(Trunk):
             width, _, outputs = weights["output"].shape
             trunk.branch = Branch(trunk.backbone, config["depth"], config["aspects"], width, outputs)
             trunk.branch.load_state_dict(weights)
+        if "gated_aspects" in config:
+            gates = load_file(folder / "token_gates.safetensors")["weights"].clone()
+            trunk.token_gates = TokenGates(config["gated_aspects"], gates)
         return trunk
 
 

@@ -10,7 +10,7 @@ from annotator.store.studies import Annotator, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.caching import cache_pool
 from annotator.study.models.checks import shared_checks
-from annotator.study.models.loading import head_of, trunk_of
+from annotator.study.models.loading import trunk_of
 from annotator.study.records.versions import (
     HeadRecord,
     add_version,
@@ -22,11 +22,12 @@ from annotator.study.training.preparing import catch_up, store_trunk
 from annotator.study.training.refitting import fit_heads, publishing, refit, update_heads
 from annotator.study.training.training_data import resumed, training_data_of
 from annotator.workspace import Workspace
-from trainer.encoders import check_encoder, encoder
+from trainer.encoders import DEFAULT_ENCODER, check_encoder, encoder
 from trainer.errors import ConflictError
 from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
 from trainer.heads.blending import retrain_support
+from trainer.hyperparameters import CHECK_ALLOWANCE
 from trainer.reporting import Report, part, silent
 
 
@@ -89,7 +90,7 @@ def _train_trunk(
     workspace: Workspace, study: Study, base: Version, name: str, job_id: int | None, report: Report
 ) -> TrunkRecord:
     _drop_unfinished_trunks(workspace, study)
-    report(0, "Making pseudo-labels")
+    report(0, "Gathering the training data")
     checkpoint_folder = workspace.files(study).checkpoint_folder(name, base.trunk.folder)
     training_data = resumed(training_data_of(workspace, study, base), base, checkpoint_folder)
     trunk = encoder(name)(training_data, trunk_of(workspace, study, base.trunk), checkpoint_folder, report)
@@ -129,11 +130,13 @@ def _offer(
 
 def _judge(workspace: Workspace, study: Study, challenger: Version, holder: Version) -> tuple[bool, str]:
     """Whether the checks support the challenger, and what they show in plain words."""
-    support, new, old = 0.0, Agreement(), Agreement()
+    new, old = Agreement(), Agreement()
     shared = shared_checks(workspace, study, (challenger, holder))
+    # Such a trunk keeps every pretrained part, and what it adds has only the weight that answers give it.
+    only_adds = challenger.trunk.encoder == DEFAULT_ENCODER
+    support = only_adds * CHECK_ALLOWANCE * len(shared) ** 0.5
     for one in shared:
-        state = head_of(workspace, study, holder, one.aspect).state
-        support += retrain_support(one.vectors[0], one.vectors[1], one.checks, state, len(shared))
+        support += retrain_support(one.vectors[0], one.vectors[1], one.checks)
         new += model_agreement(one.vectors[0], one.checks)
         old += model_agreement(one.vectors[1], one.checks)
     note = f"It agrees with {new.agreed} of {new.count} checks; version {holder.number} with {old.agreed}."

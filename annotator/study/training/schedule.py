@@ -10,11 +10,12 @@ from annotator.study.records.versions import head_records, live_version
 from annotator.workspace import Workspace
 from trainer.heads.blending import Regime
 
-FIRST_DEEP_JUDGMENTS, LATE_FIRST_DEEP = 160, 750
-"""For the aspect that has most. An early retrain helps coarse aspects of short texts. It adds nothing to the
-groups of a fine aspect, and does harm on long texts, of which few fit in a retrain."""
-DEEP_GROWTH, LARGE_CORPUS_GROWTH = 5 / 3, 3
-"""Of the judgments between retrains. A corpus beyond the pool must be read again for search each time."""
+FIRST_DEEP_JUDGMENTS, FIRST_DEEP_ON_LONG_TEXTS, FIRST_DEEP_IF_ALL_FINE = 160, 750, 250
+"""For the aspect that has most. Few long texts fit in the branch's training, and an early one does harm on
+them. Where no aspect is coarse there is no branch, and the token gates need about that many."""
+DEEP_GROWTH, SLOW_GROWTH = 5 / 3, 3
+"""Of the judgments between retrains. The second is for token gates, which change slowly, and for a corpus
+beyond the pool, which must be read again for search each time."""
 TRAINED_WORDS = 80_000
 TRAINING_PASSES, CACHING_PASSES = 7.5, 1.4
 """What a word costs in a deep retrain, in units of caching it once."""
@@ -31,11 +32,16 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
         since_live = (TrunkRecord.study_id == study.id, TrunkRecord.id >= version.trunk_id)
         finished = TrunkRecord.id.in_(select(Version.trunk_id))
         seen = session.scalar(select(func.max(TrunkRecord.judgments)).where(*since_live, finished)) or 0
-        growth = LARGE_CORPUS_GROWTH if count_documents(session, study, [DocumentRole.REST]) else DEEP_GROWTH
-        if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < growth * seen:
+        if max(counts) < FIRST_DEEP_JUDGMENTS or sum(counts) < DEEP_GROWTH * seen:
             return False
-        has_coarse = any(record.regime == Regime.COARSE for record in records)
-        if max(counts) < LATE_FIRST_DEEP and (not has_coarse or has_long_texts(session, study)):
+        all_fine = all(record.regime != Regime.COARSE for record in records)
+        if sum(counts) < SLOW_GROWTH * seen and (
+            all_fine or count_documents(session, study, [DocumentRole.REST])
+        ):
+            return False
+        if all_fine and max(counts) < FIRST_DEEP_IF_ALL_FINE:
+            return False
+        if not all_fine and max(counts) < FIRST_DEEP_ON_LONG_TEXTS and has_long_texts(session, study):
             return False
     return deep_minutes(workspace, study) < workspace.settings.auto_deep_minutes
 

@@ -44,7 +44,7 @@ def resumed(training_data: TrainingData, version: Version, checkpoint_folder: Pa
     inputs = [record.inputs for record in head_records(version).values()]
     setting = [
         len(training_data.texts),
-        [a.key for a in training_data.aspects],
+        [[a.key, a.targets is not None] for a in training_data.aspects],
         [[s.wording_id, s.excluded] for s in inputs],
     ]
     about, targets = checkpoint_folder / "lesson.json", checkpoint_folder / "targets.safetensors"
@@ -56,12 +56,14 @@ def resumed(training_data: TrainingData, version: Version, checkpoint_folder: Pa
         ):
             saved = load_file(targets)
             return replace(
-                training_data, aspects=[replace(a, targets=saved[a.key]) for a in training_data.aspects]
+                training_data, aspects=[replace(a, targets=saved.get(a.key)) for a in training_data.aspects]
             )
     remove(checkpoint_folder)
     with stored(checkpoint_folder) as draft:
         draft.mkdir()
-        save_file({aspect.key: aspect.targets for aspect in training_data.aspects}, draft / targets.name)
+        save_file(
+            {a.key: a.targets for a in training_data.aspects if a.targets is not None}, draft / targets.name
+        )
         (draft / about.name).write_text(
             json.dumps({"setting": setting, "judgments": training_data.judgments})
         )

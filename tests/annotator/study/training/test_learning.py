@@ -180,7 +180,7 @@ def test_long_texts_wait_longer_for_their_first_deep_retrain(workspace, trained,
     monkeypatch.setattr(schedule, "FIRST_DEEP_JUDGMENTS", 100)
     monkeypatch.setattr("annotator.study.records.documents.LONG_TEXT_WORDS", 5)
     assert not schedule.deep_is_due(workspace, trained)
-    monkeypatch.setattr(schedule, "LATE_FIRST_DEEP", 100)
+    monkeypatch.setattr(schedule, "FIRST_DEEP_ON_LONG_TEXTS", 100)
     assert schedule.deep_is_due(workspace, trained)
 
 
