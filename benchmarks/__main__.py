@@ -47,10 +47,10 @@ def peer(data: Path, corpus: str, method: str) -> None:
 @main.command()
 @data_folder
 @click.option("--seeds", default=3, show_default=True)
-@click.option("--answers", default=1000, show_default=True, help="For the seeds that have not been run yet.")
+@click.option("--answers", default=300, show_default=True, help="For the seeds that have not been run yet.")
 @click.argument("names", nargs=-1, type=click.Choice([*CORPORA, "teaching"]))
 def gain(data: Path, seeds: int, answers: int, names: tuple[str, ...]) -> None:
-    """The overview's intervals, verdict and advice against the labels, and teaching from search."""
+    """The overview's intervals and verdict against the labels, and teaching from search."""
     for seed in range(seeds):
         for name in names or (*CORPORA, "teaching"):
             measure_teaching(data, seed) if name == "teaching" else measure_gain(data, name, seed, answers)

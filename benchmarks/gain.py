@@ -18,17 +18,18 @@ from annotator.study.explore.search import Query, search
 from annotator.study.explore.teaching import correct
 from annotator.study.models.loading import head_and_pool, pool_documents
 from annotator.study.models.untrained import backbone_spaces, searched_rows
+from annotator.study.progress.status import study_status
 from annotator.study.records.studies import find_study
 from annotator.study.records.versions import require_live_version
 from annotator.study.training.preparing import catch_up
 from annotator.workspace import Workspace
-from benchmarks.corpora import MEASURES, load_split
+from benchmarks.corpora import DESCRIPTIONS, MEASURES, load_split
 from benchmarks.results import Rows, recalled, remembered
-from benchmarks.suite import prepared_home
+from benchmarks.suite import prepared_home, runs_of
 from trainer.evaluation.precision import Space
 from trainer.triplets import Answer
 
-CORPORA = ("banking", "cebab", "pico", "hotel_restaurant", "cohen")
+CORPORA = ("banking", "cebab", "pico")
 SEEDS = range(20)
 CLEAR_GAIN = 0.05
 QUERIES, CORRECTED_HITS = 10, 10
@@ -53,7 +54,9 @@ def honesty_table() -> Rows:
         '"better" at 300',
     ]
     for corpus in CORPORA:
-        if not (points := [p for curve in _curves(corpus) for p in curve if p["gain"]]):
+        if not (
+            points := [p for seed in SEEDS for p in recalled(f"gain-{corpus}-{seed}") or [] if p["gain"]]
+        ):
             continue
         covered = (
             format(
@@ -69,13 +72,18 @@ def honesty_table() -> Rows:
 
 
 def advice_table() -> Rows:
-    yield ["corpus", "aspect", "rise from 300 to 1,000", "first advice to stop", "its cost"]
-    for corpus in CORPORA:
-        for curve in (curve for curve in _curves(corpus) if curve[-1]["answers"] == 1000):
-            scores = {point["answers"]: point["score"] for point in curve}
-            stop = next((point["answers"] for point in curve if point["advice"] == "stop"), None)
-            cost = f"{scores[1000] - scores[stop]:.3f}" if stop else "–"
-            yield [corpus, curve[0]["aspect"], f"{scores[1000] - scores[300]:.3f}", stop or "never", cost]
+    """From the quality runs, which note the advice at every point."""
+    yield ["run", "aspect", "rise from 300 to 1,000", "first advice to stop", "its cost"]
+    for name in (f"{corpus}{variant}" for corpus in DESCRIPTIONS for variant in ("", "-fast")):
+        measure = MEASURES[name.removesuffix("-fast")]
+        for run in runs_of(name):
+            for place, aspect in enumerate(run[0]["retrieval"]):
+                scores = {point["answers"]: point["retrieval"][aspect][measure] for point in run}
+                stop = next(
+                    (p["answers"] for p in run if p["aspects"][place]["advice"]["verdict"] == "stop"), None
+                )
+                cost = f"{scores[1000] - scores[stop]:.3f}" if stop else "–"
+                yield [name, aspect, f"{scores[1000] - scores[300]:.3f}", stop or "never", cost]
 
 
 def teaching_table() -> Rows:
@@ -87,12 +95,6 @@ def teaching_table() -> Rows:
                 *(f"{count} of {QUERIES}" for count in run["ordered"]),
                 *(f"{m:.3f}" for m in run["map"]),
             ]
-
-
-def _curves(corpus: str) -> Iterator[list[dict]]:
-    for run in filter(None, (recalled(f"gain-{corpus}-{seed}") for seed in SEEDS)):
-        for aspect in dict.fromkeys(point["aspect"] for point in run):
-            yield [point for point in run if point["aspect"] == aspect]
 
 
 @contextmanager
@@ -112,16 +114,13 @@ def _watch(data: Path, corpus: str, seed: int, answers: int) -> list[dict]:
         for budget in range(100, answers + 1, 100):
             while run.answered < budget:
                 run.answer_round(budget)
-            measured = run.measure()
+            measured = study_status(run.workspace, run.study)
             for aspect, status in zip(run.study.aspects, measured.aspects, strict=True):
                 gain = status.gain if status.gain and status.gain.is_known else None
                 points.append(
                     {
                         "aspect": aspect.name,
                         "answers": budget,
-                        "score": getattr(measured.retrieval[aspect.name], MEASURES[corpus]),
-                        "advice": status.advice.verdict,
-                        "stability": status.advice.stability,
                         "gain": gain and asdict(gain),
                         "truth": gain and _truth(run, aspect, gain.backbone),
                     }
