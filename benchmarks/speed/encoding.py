@@ -15,22 +15,24 @@ from annotator.corpus import read_corpus, write_rows
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
 from annotator.installation.access import issue_token
 from annotator.settings import Settings
+from annotator.study.exchange.deriving import derive_from_labels
 from annotator.study.models.caching import cache_texts
 from annotator.study.models.vectors import encode
 from annotator.study.records.studies import NewAspect, create_study
 from annotator.study.records.versions import make_release
+from annotator.study.training.preparing import catch_up
 from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
-from benchmarks.rig import planted, servers
+from benchmarks.corpora import BACKBONES
+from benchmarks.rig import servers
 from benchmarks.speed.pages import web_server
-from trainer.encoders import DEFAULT_BACKBONE
 
-PROMPT = "query: "
+PEER, PROMPT = BACKBONES["e5"], "query: "
 PEER_SCRIPT = f"""
 import json, sys
 from sentence_transformers import SentenceTransformer
 texts = [json.loads(line)["text"] for line in open(sys.argv[1])]
-model = SentenceTransformer("{DEFAULT_BACKBONE}", local_files_only=True)
+model = SentenceTransformer("{PEER}", local_files_only=True)
 model.encode(texts, prompt="{PROMPT}", batch_size=16)
 """
 
@@ -42,7 +44,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def time_encoding(data: Path) -> dict:
-    peer = SentenceTransformer(DEFAULT_BACKBONE, device="cpu")
+    peer = SentenceTransformer(PEER, device="cpu")
     documents = read_corpus(data / "csfcube.jsonl.gz", ["text"], "id").documents
     abstracts = [d.text for d in documents[:600] if len(peer.tokenizer(PROMPT + d.text).input_ids) <= 512]
     samples = {
@@ -53,9 +55,8 @@ def time_encoding(data: Path) -> dict:
         workspace = Workspace(Settings(home=Path(scratch)))
         aspects = [NewAspect(*item) for item in (EXAMPLE_ASPECTS | {"length": "how much is said"}).items()]
         study, _ = create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
-        planted.answer_questions(
-            workspace, study, 40, answer=lambda _, *texts: ("left", "right")[len(texts[0]) % 2]
-        )
+        single, _ = create_study(workspace, "single", read_corpus(EXAMPLE_FILE), aspects[:1], PEER)
+        derive_from_labels(workspace, study, {name: name for name in EXAMPLE_ASPECTS}, 200)
         releases = {}
         for kind in ("pretrained trunk", "deep trunk"):
             retrain(workspace, study, deep=kind == "deep trunk", publish=True)
@@ -76,6 +77,9 @@ def time_encoding(data: Path) -> dict:
                     ]
                 )
                 found = {"texts": len(texts), "peer": min(peers[best], four / 4), "four peers": four}
+                alone = partial(encode, workspace, single, catch_up(workspace, single))
+                alone(texts[:8])
+                found["first backbone only: one aspect"] = seconds(partial(alone, texts))
                 for kind, release in releases.items():
                     ours = partial(encode, workspace, study, release.version)
                     ours(texts[:8])

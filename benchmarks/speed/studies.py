@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annotator.corpus import read_corpus, write_rows
-from benchmarks.corpora import DESCRIPTIONS
+from benchmarks.corpora import BACKBONES, DESCRIPTIONS
 from benchmarks.results import RESULTS
-from trainer.encoders import DEFAULT_BACKBONE
+from trainer.encoders import AND, DEFAULT_BACKBONE
 from trainer.supervision.labels import Labels
 
 STUDY = "speed"
@@ -59,7 +59,7 @@ def write_corpus(data: Path, size: int, path: Path) -> dict[str, Labels]:
 
 
 def backbone_for(size: int) -> str:
-    """The stand-in is the default backbone's token vectors without its layers, so features are as wide."""
+    """The stand-in is a backbone's token vectors without its layers, twice, so features are as wide."""
     folder = RESULTS / "stand-in-backbone"
     if size <= REAL_BACKBONE_UP_TO:
         return DEFAULT_BACKBONE
@@ -67,7 +67,7 @@ def backbone_for(size: int) -> str:
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-        real = SentenceTransformer(DEFAULT_BACKBONE, device="cpu")
+        real = SentenceTransformer(BACKBONES["e5"], device="cpu")
         static = StaticEmbedding(real.tokenizer, real[0].auto_model.get_input_embeddings().weight.data)
         SentenceTransformer(modules=[static]).save(str(folder), create_model_card=False)
-    return str(folder)
+    return AND.join([str(folder)] * 2)
