@@ -91,15 +91,17 @@ Both start at the first. Groups gain the second as far as the corpus is clustere
 as it is not. Coarse stays unlikely, because taking a fine aspect for a coarse one ruins its neighbours."""
 LIKELY_UNEXPLAINED: Final = 0.4
 """Likewise for answers that no part explains, as far as the corpus is clustered, with most to lose."""
-GRADED_WEIGHTS: Final[dict[str, float]] = {"full": 1.0, "attended": 1.0, "components": 0.005}
+GRADED_WEIGHTS: Final[dict[str, float]] = {"full": 1.0, "components": 0.005}
 CLUSTERED_WEIGHTS: Final[dict[str, float]] = {"smoothed": 1.0, "groups": 0.5}
 DESCRIBED_WEIGHTS: Final[dict[str, float]] = {"gated": 0.6, "listed": 1.0}
 """The graded regime adds the second as far as the corpus is clustered, and the third as far as it is not. A
 description is a weak guide, and costs near neighbours where the corpus has a structure of its own."""
+ATTENDED_WEIGHT: Final = 1.0
+"""A token gate counts as much as the full view, but less in a clustered corpus, where it blurs groups."""
 LEAST_ADDED: Final = 0.05
-"""Of either addition, so that answers can raise it."""
+"""Of any addition, so that answers can raise it."""
 GROUPED_WEIGHTS: Final[dict[str, float]] = {
-    **{"groups": 2.0, "full": 0.7, "smoothed": 0.5, "attended": 0.3},
+    **{"groups": 2.0, "full": 0.7, "smoothed": 0.5, "attended": 0.15},
     **{"gated": 0.03, "listed": 0.03, "components": 0.005},
 }
 COARSE_WEIGHTS: Final[dict[str, float]] = {
@@ -157,10 +159,10 @@ makes a document hard is its own, and does not carry over to others."""
 # The deep retrain
 
 GATE_AXES: Final = 96
-GATE_DEVIATION: Final = 0.12
+GATE_DEVIATION: Final = 0.07
 GATE_STEPS: Final = 8
 """A token gate reads this many whitened axes of a token's state, with this prior deviation on each. Together
-they let a word count about three times more or less than usual. Further steps change nothing."""
+they let a word count about twice or half as much as usual. Further steps change nothing."""
 GATE_TOKENS, GATE_CHARACTERS = (600_000, 3000)
 """How much text the gates learn from, in all and of one document, so that its states fit in a gigabyte."""
 TARGET_WIDTH: Final = 32

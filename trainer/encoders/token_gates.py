@@ -87,7 +87,8 @@ def _helps(tokens: Tokens, triplets: Triplets) -> bool:
     for fold in np.unique(folds).tolist():
         vectors, held_out = tokens.vectors(_fit(tokens, triplets[folds != fold])), torch.tensor(folds == fold)
         gated[held_out] = side_cosines(vectors, rows[held_out])
-    # At the same spread, so that a gate gains nothing by merely being less sure.
+    # Blended as in a head, and at the same spread, so that a gate gains nothing by merely being less sure.
+    gated += equal
     gated *= equal.std() / gated.std().clamp_min(1e-6)
     return _log_likelihood(gated, triplets).item() > max(
         _log_likelihood(cosines, triplets).item() for cosines in (equal, 0 * equal)

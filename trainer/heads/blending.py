@@ -97,7 +97,7 @@ def _prior_weights(regime: str, parts: Collection[str], clustered: float) -> Wei
     elif regime == Regime.COARSE:
         table = hp.COARSE_WEIGHTS
     else:
-        table = dict(hp.GRADED_WEIGHTS)
+        table = hp.GRADED_WEIGHTS | {"attended": hp.ATTENDED_WEIGHT * max(hp.LEAST_ADDED, 1 - clustered**2)}
         for added, degree in [
             (hp.CLUSTERED_WEIGHTS, clustered),
             (hp.DESCRIBED_WEIGHTS, (1 - clustered) ** 2),
