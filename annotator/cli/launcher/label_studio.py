@@ -65,6 +65,8 @@ def service(settings: Settings, host: str, port: int, public_url: str) -> Servic
         "LABEL_STUDIO_USERNAME": OWNER,
         "LABEL_STUDIO_PASSWORD": generated_secret(settings.home, "label-studio-password"),
         "LABEL_STUDIO_USER_TOKEN": owner_token(settings),
+        # A key that it makes itself is lost at a restart if it begins with `$`, which signs everyone out.
+        "SECRET_KEY": generated_secret(settings.home, "label-studio-key"),
         "CSRF_TRUSTED_ORIGINS": public_url,
         "SESSION_COOKIE_SECURE": str(int(public_url.startswith("https:"))),
         "CSRF_COOKIE_HTTPONLY": "0",
