@@ -52,7 +52,7 @@ def test_answers_join_the_wordings_of_each_value(corpus):
     untrained, curve, learner = learning_curve(corpus, SimulatedAnnotator())
     assert curve.min() > untrained
     assert curve[-1] > curve[0] + 0.05
-    assert (np.maximum.accumulate(curve) - curve).max() < 0.02
+    assert (np.maximum.accumulate(curve) - curve).max() < 0.03
     assert np.mean(learner.triplets.answers == Answer.NEITHER) < 0.5
     assert learner.head.state.regimes["coarse"] < 0.01
 

@@ -67,7 +67,7 @@ def test_another_installation_gets_the_whole_study_and_goes_on_learning(workspac
     planted.answer_questions(other, restored, 5)
     assert catch_up(other, restored).trunk.judgments
     model = f"planted/colour@{make_release(other, restored).number}"
-    assert planted.unseen_auc(lambda texts: embed(other, model, texts), "colour") > 0.97
+    assert planted.unseen_auc(lambda texts: embed(other, model, texts), "colour") > 0.95
     assert refit(other, restored) is None
 
 

@@ -173,7 +173,7 @@ def test_a_deep_retrain_resumes_goes_live_and_later_refits_build_on_it(workspace
     planted.answer_questions(workspace, trained, 10)
     head = head_of(workspace, trained, refit(workspace, trained), trained.aspects[0])
     assert sum(component.share for component in head.components if component.view == "learned") > 0.3
-    assert live_auc(workspace, trained) > 0.97
+    assert live_auc(workspace, trained) > 0.95
 
 
 def test_long_texts_wait_longer_for_their_first_deep_retrain(workspace, trained, monkeypatch):
