@@ -162,7 +162,8 @@ def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(install
 
     from sentence_transformers import SentenceTransformer
 
-    assert (tmp_path / "export/product/trunk/branch.safetensors").exists()
+    retrained = {"token_gates.safetensors", "branch.safetensors"}  # For a fine aspect, or a coarse one.
+    assert retrained & {path.name for path in (tmp_path / "export/product/trunk").iterdir()}
     model = SentenceTransformer(str(tmp_path / "export" / "product"), trust_remote_code=True)
     vectors = model.encode(
         ["My shirt is too tight.", "The jeans and jacket don't fit.", "The laptop won't charge."]
