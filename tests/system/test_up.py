@@ -21,6 +21,7 @@ from annotator.example import EXAMPLE_FILE
 from annotator.settings import Settings
 from annotator.store.ledger import Judgment, Question, Screen
 from annotator.study.records.studies import find_study
+from annotator.study.records.versions import require_live_version
 from annotator.workspace import Workspace
 from benchmarks.rig import servers
 from benchmarks.rig.servers import eventually
@@ -162,8 +163,13 @@ def test_two_annotators_teach_the_example_and_an_admin_takes_the_encoder(install
 
     from sentence_transformers import SentenceTransformer
 
-    retrained = {"token_gates.safetensors", "branch.safetensors"}  # For a fine aspect, or a coarse one.
-    assert retrained & {path.name for path in (tmp_path / "export/product/trunk").iterdir()}
+    # What a retrain adds depends on the few answers, and may be nothing. Either way its trunk is exported.
+    study = find_study(workspace, "example")
+    retrained = require_live_version(workspace, study).trunk
+    assert retrained.judgments
+    assert {path.name for path in (tmp_path / "export/product/trunk").iterdir()} == {
+        path.name for path in workspace.files(study).trunk(retrained.folder).iterdir()
+    }
     model = SentenceTransformer(str(tmp_path / "export" / "product"), trust_remote_code=True)
     vectors = model.encode(
         ["My shirt is too tight.", "The jeans and jacket don't fit.", "The laptop won't charge."]

@@ -22,7 +22,7 @@ from annotator.study.records.screens import streams
 from annotator.study.records.studies import find_study
 from annotator.study.records.versions import head_records, list_versions, make_release, require_live_version
 from annotator.study.training import refitting, retraining
-from annotator.study.training.refitting import refit
+from annotator.study.training.refitting import publish_refit
 from benchmarks.rig import planted
 from trainer import hyperparameters
 from trainer.errors import ConflictError
@@ -115,7 +115,7 @@ def test_a_job_that_is_restarted_after_publishing_does_not_train_again(workspace
 def test_a_deep_version_never_replaces_one_that_knew_more(workspace, trained, monkeypatch):
     def answer_meanwhile(*_):
         planted.answer_questions(workspace, trained, 3)
-        other = threading.Thread(target=refit, args=(workspace, trained, False))
+        other = threading.Thread(target=publish_refit, args=(workspace, trained, False))
         other.start()
         other.join()
         return True, ""
