@@ -47,7 +47,7 @@ def make_training_data(
 
 def _targets(learner: Learner, seed: int) -> Tensor:
     """From the pretrained views if there are any, or an earlier deep model would teach its own mistakes."""
-    pool = learner.pool.pretrained()
+    pool = learner.pool.pretrained
     head = learner.head if pool is learner.pool else fit_head(pool, learner.triplets, seed=seed)
     return pseudo_labels(head, pool, learner.triplets)
 

@@ -16,7 +16,7 @@ from trainer.inference.features import Features
 from trainer.inference.projection import Projection
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pool:
     projection: Projection
     views: dict[str, Tensor]
@@ -43,6 +43,7 @@ class Pool:
         rows = np.arange(len(self)) if self.summaries is None else np.flatnonzero(~self.summaries)
         return self.take(rows[spread(len(rows), size).numpy()])
 
+    @cached_property
     def pretrained(self) -> "Pool":
         """As it was before any deep retrain, unless the trunk has nothing else."""
         kept = {name: view for name, view in self.views.items() if name not in ("learned", "attended")}

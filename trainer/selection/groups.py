@@ -1,6 +1,6 @@
 """Questions that settle which small clusters belong together: those on which the groupings disagree most."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from trainer import hyperparameters as hp
-from trainer.heads.grouping import draw_groupings
+from trainer.heads.grouping import groupings_of
 from trainer.heads.learner import Learner
 from trainer.selection.batches import Ranking
 
@@ -28,14 +28,16 @@ def link_worth(together: Tensor, likeness: Tensor, sizes: Tensor, asked: Tensor)
     return worth.fill_diagonal_(0)
 
 
-def group_ranking(learner: Learner, open_rows: NDArray[np.int64], rng: np.random.Generator) -> Ranking:
+def group_ranking(
+    learner: Learner, open_rows: NDArray[np.int64], rng: np.random.Generator, waiting: Sequence[Sequence[int]]
+) -> Ranking:
     centres = learner.pool.prototypes.centres
     typicality, clusters = (learner.pool.views["local"] @ centres.T).max(1)
     exemplars: list[list[int]] = [[] for _ in centres]
     by_typicality = open_rows[np.argsort(-typicality.numpy()[open_rows])]
     for row, cluster in zip(by_typicality.tolist(), clusters[by_typicality].tolist(), strict=True):
         exemplars[cluster].append(row)
-    groupings = draw_groupings(learner.pool, learner.triplets, int(rng.integers(1 << 30)))
+    groupings = groupings_of(learner.pool, learner.triplets)
     judged, together = clusters[torch.tensor(learner.triplets.documents)], groupings @ groupings.T
     asked = torch.zeros_like(together).index_put(
         (judged[:, :1], judged[:, 1:]), torch.ones(1), accumulate=True
@@ -46,6 +48,18 @@ def group_ranking(learner: Learner, open_rows: NDArray[np.int64], rng: np.random
     def exemplar(cluster: int) -> int:
         return int(rng.choice(exemplars[cluster][: hp.EXEMPLARS]))
 
+    def count_as_asked(own: int, other: int) -> None:
+        near = same_group[own].nonzero().flatten()
+        kept = 1 - OVERLAP * same_group[own, near].outer(same_group[other])
+        worth[near] *= kept
+        worth[:, near] *= kept.T
+        worth[own, other] = worth[other, own] = 0
+
+    for rows in waiting:
+        own, *others = clusters[list(rows)].tolist()
+        for other in others:
+            count_as_asked(own, other)
+
     def ranking(anchor: int | None) -> Iterator[list[int]]:
         for _ in range(MOST_QUESTIONS):
             own = int(worth.square().sum(1).argmax() if anchor is None else clusters[anchor])
@@ -55,9 +69,7 @@ def group_ranking(learner: Learner, open_rows: NDArray[np.int64], rng: np.random
             for _ in range(2):
                 other = int(worth[own].argmax())
                 question.append(exemplar(other))
-                kept = 1 - OVERLAP * same_group[own].outer(same_group[other])
-                worth.mul_(kept).mul_(kept.T)
-                worth[own, other] = worth[other, own] = 0
+                count_as_asked(own, other)
             yield question
 
     return ranking

@@ -72,8 +72,14 @@ def chosen_ranking(
     selector: str,
     rng: np.random.Generator,
     anchor_row: int | None = None,
+    waiting: Sequence[Sequence[int]] = (),
 ) -> MixedRanking:
-    """For screens that ask all `learners`. `ids` names the pool's rows, and `open_rows` may be asked."""
+    """For screens that ask all `learners`. `ids` names the pool's rows, and `open_rows` may be asked.
+
+    `waiting` are the rows of questions whose answers are on their way. They are not asked again.
+    """
+    if len(unasked := np.setdiff1d(open_rows, waiting)) > len(open_rows) / 2 + 3:
+        open_rows = unasked
     shares = [[share if share > 0.01 else 0 for share in question_shares(learner)] for learner in learners]
     sources: list[Source] = []
     if coarse := [learner for learner, share in zip(learners, shares, strict=True) if share[0]]:
@@ -81,6 +87,7 @@ def chosen_ranking(
         sources.append(Source(ranking, sum(share[0] for share in shares)))
     for learner, (_, grouped, near) in zip(learners, shares, strict=True):
         if grouped:
-            sources.append(Source(group_ranking(learner, open_rows, rng), grouped, is_targeted=True))
+            ranking = group_ranking(learner, open_rows, rng, waiting)
+            sources.append(Source(ranking, grouped, is_targeted=True))
         sources.append(Source(neighbour_ranking(learner, open_rows, open_rows, rng), near))
     return MixedRanking(sources, ids, rng)

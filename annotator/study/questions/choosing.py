@@ -1,8 +1,11 @@
 """The part of asking that needs the live version."""
 
 import numpy as np
+from sqlalchemy import exists, select
 
-from annotator.store.enums import DocumentRole, Purpose
+from annotator.store.enums import DocumentRole, OfferState, Purpose
+from annotator.store.ledger import Judgment, Question
+from annotator.store.operations import Offer
 from annotator.store.studies import Study
 from annotator.store.versions import Version
 from annotator.study.models.loading import head_and_pool, learner_of, pool_documents
@@ -15,6 +18,8 @@ from trainer.heads.learner import Learner
 from trainer.selection.batches import Batch, Ranking
 from trainer.selection.checks import check_ranking
 from trainer.selection.ranking import chosen_ranking
+
+FEWEST_WAITING = 10
 
 
 def choose(
@@ -36,7 +41,8 @@ def choose(
         return []
     anchor_row = documents.rows.get(run[0]) if run else None
     learners = _learners(workspace, study, stream, version)
-    ranking = chosen_ranking(learners, documents.ids, open_rows, selector, rng, anchor_row)
+    waiting = _waiting(workspace, stream, documents.rows, max(FEWEST_WAITING, 2 * count))
+    ranking = chosen_ranking(learners, documents.ids, open_rows, selector, rng, anchor_row, waiting)
     return [
         Draft(screen, Purpose.TARGETED if screen in ranking.targeted else Purpose.CHOSEN, version.number)
         for screen in batch.fill(ranking, count, None if anchor_row is None else run)
@@ -64,6 +70,21 @@ def near_checks(
     spaces = {name: Space(space.vectors[used], places) for name, space in backbones.items()}
     rivals = [spaces[name] for name in names if name in spaces] or models
     return check_ranking(models, rivals, np.arange(len(anchors)), documents.ids[used], rng)
+
+
+def _waiting(workspace: Workspace, stream: Stream, rows: dict[int, int], count: int) -> list[list[int]]:
+    """The pool rows of the latest open questions. People answer those while the next are being chosen."""
+    query = (
+        select(Question.anchor_id, Question.left_id, Question.right_id)
+        .join(Offer, Offer.screen_id == Question.screen_id)
+        .where(
+            Question.aspect_id == stream.aspects[0].id, ~exists().where(Judgment.question_id == Question.id)
+        )
+        .where(Offer.study_id == stream.aspects[0].study_id, Offer.state == OfferState.OPEN)
+    )
+    with workspace.read() as session:
+        found = session.execute(query.order_by(Question.id.desc()).limit(count)).all()
+    return [[rows[key] for key in keys] for keys in found if all(key in rows for key in keys)]
 
 
 def _learners(workspace: Workspace, study: Study, stream: Stream, version: Version) -> list[Learner]:

@@ -93,7 +93,7 @@ def stages_of(
     tuned_on = version.trunk.trained_on.get(str(aspect.id), 0)
     wanted = [int(latest.judgments * LOOK_BACK**power) for power in (1, 2)]
     for count in [*(count for count in wanted if count >= FEWEST_ANSWERS), 0] if latest.judgments else []:
-        fair = pool if count >= tuned_on else pool.pretrained()
+        fair = pool if count >= tuned_on else pool.pretrained
         is_near = any(LOOK_BACK * count <= stage.judgments <= GROWTH * count for stage in stages)
         if not is_near and (count >= tuned_on or fair is not pool):
             vectors = fit_head(fair, usable.training[:count], seed=study.seed).embed(fair.views).numpy()

@@ -11,6 +11,7 @@ from trainer.heads.pool import Pool
 from trainer.heads.views import fit_projection, listed_values
 from trainer.inference.features import Features
 from trainer.selection.batches import Batch, shuffled
+from trainer.selection.groups import group_ranking
 from trainer.selection.ranking import chosen_ranking
 from trainer.supervision.labels import Labels
 from trainer.supervision.simulated import SimulatedAnnotator
@@ -55,6 +56,22 @@ def test_answers_join_the_wordings_of_each_value(corpus):
     assert (np.maximum.accumulate(curve) - curve).max() < 0.03
     assert np.mean(learner.triplets.answers == Answer.NEITHER) < 0.5
     assert learner.head.state.regimes["coarse"] < 0.01
+
+
+def test_a_link_is_not_asked_about_again_while_its_answer_is_on_its_way(corpus):
+    pool, rows = Pool.through(fit_projection(corpus[0], "", torch.zeros(48)), [corpus[0]]), np.arange(SEEN)
+    learner = Learner(fit_head(pool, nothing := Triplets.of([], [])), pool, nothing)
+    clusters = (pool.views["local"] @ pool.prototypes.centres.T).argmax(1).tolist()
+
+    def first_question(waiting):
+        return next(iter(group_ranking(learner, rows, np.random.default_rng(0), waiting)(None)))
+
+    def links(question):
+        return {frozenset([clusters[question[0]], clusters[side]]) for side in question[1:]}
+
+    first = first_question([])
+    assert links(first_question([])) == links(first)
+    assert links(first_question([first])).isdisjoint(links(first))
 
 
 @pytest.mark.parametrize(
