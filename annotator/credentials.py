@@ -1,5 +1,6 @@
 """An installation's secrets, in files that only its user can read."""
 
+import hashlib
 import secrets
 from pathlib import Path
 
@@ -23,3 +24,8 @@ def keep_secret(home: Path, name: str, value: str) -> None:
     with atomic_write(home / "secrets" / name) as draft:
         draft.touch(mode=0o600)
         draft.write_text(value)
+
+
+def digest_of(key: str) -> str:
+    """What is stored of a token or a cookie's key. They are random, so a fast hash is enough."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()

@@ -1,15 +1,12 @@
 """Celery's tasks. Each imports its use case when it runs, as the scheduler loads this module too."""
 
 import threading
-import time
-from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from celery import current_app, shared_task, signals
-from sqlalchemy.exc import DBAPIError
 
-from annotator.installation.health import HEAVY_WORKER, REFRESH, report_health
+from annotator.installation.health import HEAVY_WORKER, keep_reporting
 from annotator.installation.jobs import QUEUES, SILENCE, jobs_to_send, run_job
 from annotator.workspace import Workspace
 
@@ -44,13 +41,10 @@ def job(job_id: int) -> None:
 def announce_heavy_worker(sender: Any, **_: Any) -> None:
     """From a thread, as a heavy worker is busy with one job for minutes."""
 
-    def announce() -> None:
+    def look() -> dict[str, str]:
         from trainer.devices import hardware  # It imports torch.
 
-        while True:
-            with suppress(DBAPIError):
-                report_health(workspace(), HEAVY_WORKER, device=str(hardware()))
-            time.sleep(REFRESH.total_seconds())
+        return {"device": str(hardware())}
 
     if "heavy" in sender.app.amqp.queues.consume_from:
-        threading.Thread(target=announce, daemon=True).start()
+        threading.Thread(target=keep_reporting, args=(workspace(), HEAVY_WORKER, look), daemon=True).start()

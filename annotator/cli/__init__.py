@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from annotator.cli import backups, judgments, models, people, service, simulate, studies, vectors
+from annotator.cli import backups, judgments, models, people, service, sharing, simulate, studies, vectors
 from trainer.errors import AspectwiseError
 
 
@@ -34,6 +34,6 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
-for module in (service, studies, judgments, people, models, vectors, backups, simulate):
+for module in (service, sharing, studies, judgments, people, models, vectors, backups, simulate):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -1,15 +1,13 @@
-"""Commands about annotators and access."""
+"""Commands about annotators."""
 
 from __future__ import annotations
 
-import secrets
 from typing import TYPE_CHECKING
 
 import click
 
 from annotator.cli import options
 from annotator.cli.output import print_json, say
-from annotator.store.enums import TokenRole
 
 if TYPE_CHECKING:
     from annotator.store.studies import Study
@@ -83,33 +81,4 @@ def access(
     return say("\n".join(lines) or "Nobody has joined yet.")
 
 
-@click.command()
-@click.argument("annotator", required=False)
-@click.option("--admin", is_flag=True, help="A token that runs studies.")
-@click.option("--embeddings", is_flag=True, help="A token that only gets vectors.")
-def token(annotator: str | None, admin: bool, embeddings: bool) -> None:
-    """Print a new API token, such as one with which ANNOTATOR answers. The earlier one stops working."""
-    if (annotator is not None) + admin + embeddings != 1:
-        raise click.UsageError("Give one of ANNOTATOR, --admin and --embeddings.")
-    from annotator.installation.access import issue_token
-    from annotator.workspace import Workspace
-
-    say(issue_token(Workspace(), annotator, TokenRole.ADMIN if admin else TokenRole.EMBEDDINGS))
-
-
-@click.command()
-def password() -> None:
-    """Print a new password for the admin pages. The earlier one stops working."""
-    from annotator.workspace import Workspace
-
-    say(new_admin_password(Workspace()))
-
-
-def new_admin_password(workspace: Workspace) -> str:
-    from annotator.installation.access import set_admin_password
-
-    set_admin_password(workspace, chosen := secrets.token_hex(10))
-    return chosen
-
-
-COMMANDS = [exclude, changes, access, token, password]
+COMMANDS = [exclude, changes, access]

@@ -38,14 +38,18 @@ def up(example: bool, port: int, host: str, public_url: str) -> None:
 
 
 @click.command()
-@click.argument("part", type=click.Choice(["Label Studio", "Fast worker", "Heavy worker"]), required=False)
+@click.argument(
+    "part", type=click.Choice(["Label Studio", "Fast worker", "Heavy worker", "Web server"]), required=False
+)
 def health(part: str | None) -> None:
     """Say whether the services are working, and exit with 1 if not."""
     from annotator.installation.health import problems, training_device
     from annotator.workspace import Workspace
 
     workspace = Workspace()
-    found = {name: problem for name, problem in problems(workspace).items() if part in (None, name)}
+    found = {
+        name: problem for name, problem in problems(workspace, with_web=True).items() if part in (None, name)
+    }
     for name, problem in found.items():
         say(f"{name}: {problem or 'Working.'}")
     if not part and (device := training_device(workspace)):

@@ -7,7 +7,7 @@ from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, OperationalError
 
-from annotator.store import curation, ledger, operations, studies, trust, versions  # noqa: F401  (they define the tables)
+from annotator.store import access, curation, ledger, operations, studies, trust, versions  # noqa: F401  (they define the tables)
 from trainer.errors import InputError, ServiceError
 
 DATABASE_FILE = "aspectwise.db"
@@ -26,7 +26,7 @@ def open_database(url: str, home: Path) -> Engine:
         event.listen(engine, "connect", _configure_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
     else:
-        engine = create_engine(address, pool_pre_ping=True, max_overflow=16, hide_parameters=True)
+        engine = create_engine(address, pool_pre_ping=True, max_overflow=48, hide_parameters=True)
     try:
         _migrate(engine, home)
     except OperationalError as error:

@@ -137,8 +137,16 @@ class JobState(StrEnum):
     CANCELLED = "cancelled"
 
 
+class AccountRole(StrEnum):
+    ADMIN = "admin"
+    VIEWER = "viewer"
+    """They only look and search."""
+
+
 class TokenRole(StrEnum):
     ADMIN = "admin"
     ANNOTATOR = "annotator"
     EMBEDDINGS = "embeddings"
     """It only gets vectors."""
+    SEARCH = "search"
+    """It only searches one study, and gets that study's vectors."""

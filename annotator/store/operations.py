@@ -1,4 +1,4 @@
-"""The changing state of a running installation: the queue, jobs, Label Studio projects, sign-ins."""
+"""The changing state of a running installation: the queue, jobs, Label Studio projects and health."""
 
 from datetime import datetime
 from typing import Any
@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.store.columns import NEVER_REUSE_IDS, Base, Created, Id, belongs_to
-from annotator.store.enums import Channel, HoldReason, JobKind, JobState, OfferState, ProjectState, TokenRole
+from annotator.store.enums import Channel, HoldReason, JobKind, JobState, OfferState, ProjectState
 from annotator.store.ledger import Screen
 
 
@@ -129,25 +129,3 @@ class Health(Base):
     problem: Mapped[str]
     details: Mapped[dict[str, Any]]
     seen_at: Mapped[datetime]
-
-
-class Token(Base):
-    """An API token."""
-
-    __tablename__ = "tokens"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: Mapped[Id]
-    digest: Mapped[str] = mapped_column(unique=True)
-    role: Mapped[TokenRole]
-    annotator_id: Mapped[int | None] = belongs_to("annotators")
-    created_at: Mapped[Created]
-
-
-class Admin(Base):
-    __tablename__ = "admins"
-    __table_args__ = NEVER_REUSE_IDS
-
-    id: Mapped[Id]
-    name: Mapped[str] = mapped_column(unique=True)
-    password_hash: Mapped[str]

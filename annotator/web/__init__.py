@@ -1,6 +1,5 @@
 """The Flask app: admin pages behind a sign-in, a landing page behind links, and a JSON API behind tokens."""
 
-from datetime import timedelta
 from pathlib import Path
 
 from flask import Flask, Response
@@ -8,7 +7,7 @@ from flask_wtf import CSRFProtect
 
 import templates
 from annotator.credentials import generated_secret
-from annotator.installation.access import set_admin_password
+from annotator.installation.accounts import SIGN_IN_LIFETIME, set_admin_password
 from annotator.web import (
     annotators,
     api,
@@ -24,6 +23,7 @@ from annotator.web import (
     landing,
     presenting,
     search,
+    sharing,
     sign_in,
     starting,
     studies,
@@ -40,6 +40,7 @@ HEADERS = {
 BLUEPRINTS = (
     api,
     studies,
+    sharing,
     starting,
     aspects,
     annotators,
@@ -68,7 +69,7 @@ def create_app(workspace: Workspace | None = None) -> Flask:
         SESSION_COOKIE_NAME="aspectwise",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=settings.public_url.startswith("https:"),
-        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        PERMANENT_SESSION_LIFETIME=SIGN_IN_LIFETIME,
         WTF_CSRF_TIME_LIMIT=None,
         MAX_CONTENT_LENGTH=1 << 20,
     )
@@ -82,7 +83,6 @@ def create_app(workspace: Workspace | None = None) -> Flask:
         app.register_blueprint(module.blueprint)
 
     @app.get("/health")
-    @sign_in.public
     def health() -> dict[str, str]:
         return {"status": "up"}
 

@@ -10,12 +10,13 @@ from flask_wtf.csrf import CSRFError
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from annotator.installation.model_process import Abandoned
 from annotator.web.presenting import for_pages
 from annotator.web.returning import back
 from trainer.errors import AspectwiseError, ConflictError, LimitError, NotFoundError, ServiceError
 
 STATUSES = {LimitError: 413, NotFoundError: 404, ConflictError: 409, ServiceError: 502}
-OPENAI_CODES = {401: "invalid_api_key", 404: "model_not_found"}
+OPENAI_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 LISTED_FAULTS = 5
 
 
@@ -39,6 +40,10 @@ def install(app: Flask) -> None:
         if request.method == "POST" and request.referrer and not _is_api():
             return back(for_pages(str(error)), "problem")
         return _reply(str(error), _status(error))
+
+    @app.errorhandler(Abandoned)
+    def abandoned(error: Abandoned) -> ResponseReturnValue:
+        return _reply("The connection was closed before the work was done.", 400)
 
     @app.errorhandler(ValidationError)
     def invalid(error: ValidationError) -> ResponseReturnValue:

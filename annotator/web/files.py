@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from flask import Response, request, send_file
-from flask_login import current_user
 
 from annotator.installation.uploads import SentFile
 from annotator.store.studies import Aspect, Study
@@ -14,6 +13,7 @@ from annotator.study.exchange.backups import back_up
 from annotator.study.exchange.judgment_export import export_triplets
 from annotator.study.exchange.release_files import RELEASE_FILES, packed_file
 from annotator.web.context import workspace
+from annotator.web.permissions import is_admin
 
 MOST_UPLOAD_BYTES = 10**9
 MOST_FOLDER_FILES = 20_000
@@ -23,7 +23,7 @@ RELEASE_FILE_ROUTE = (
 
 
 def allow_upload() -> None:
-    if request.mimetype == "multipart/form-data" and current_user.is_authenticated:
+    if request.mimetype == "multipart/form-data" and is_admin():
         request.max_content_length, request.max_form_parts = MOST_UPLOAD_BYTES, MOST_FOLDER_FILES
 
 

@@ -6,7 +6,7 @@ from textwrap import shorten
 from flask import flash, redirect, request, url_for
 from werkzeug import Response
 
-OWN_PAGE = re.compile(r"(https?://[^/]+)?(?P<path>/(studies/|uploads/|new)\S*)")
+OWN_PAGE = re.compile(r"(https?://[^/]+)?(?P<path>/(studies/|uploads/|new|sharing)\S*)")
 LONGEST_MESSAGE = 1000
 """It travels in the session cookie, which holds about 4,000 bytes."""
 

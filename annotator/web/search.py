@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, Forbidden
 
 from annotator.store.studies import Document, Study
 from annotator.store.versions import Version
@@ -19,6 +19,8 @@ from annotator.study.records.versions import head_records
 from annotator.web.context import chosen_version, study_named, workspace
 from annotator.web.errors import shown_on_page
 from annotator.web.files import download
+from annotator.web.model_work import admitted, in_turn
+from annotator.web.permissions import ADMINS_ONLY, is_admin
 
 NEIGHBOURS, RANKED = 8, 30
 VERDICTS = {"alike": True, "not alike": False, "undo": None}
@@ -27,6 +29,7 @@ blueprint = Blueprint("search", __name__, url_prefix="/studies/<name>")
 
 
 @blueprint.route("/search", methods=["GET", "POST"])
+@admitted()
 def similar(name: str) -> str:
     """The form is posted, which keeps its text out of addresses and logs. Links give an id by GET."""
     study = study_named(name)
@@ -36,14 +39,15 @@ def similar(name: str) -> str:
             version = chosen_version(study)
             _teach(study, version)
             query = _query(study, version, 0)
-            found["neighbours"] = neighbours(workspace(), study, version, query, NEIGHBOURS)
+            found["neighbours"] = in_turn(len(query.text), neighbours, study, version, query, NEIGHBOURS)
             found |= _about(study, version, query)
             if query.weights:
-                found["mix"] = search(workspace(), study, version, query, NEIGHBOURS)
+                found["mix"] = in_turn(len(query.text), search, study, version, query, NEIGHBOURS)
     return render_template("study/search.html", study=study, **found)
 
 
 @blueprint.route("/rank", methods=["GET", "POST"])
+@admitted()
 def rank(name: str) -> ResponseReturnValue:
     """Every button posts the whole form, and leads to the address of the ranking that it asks for."""
     study = study_named(name)
@@ -55,12 +59,13 @@ def rank(name: str) -> ResponseReturnValue:
                 _teach(study, version)
                 return redirect(_ranking_address())
             query = _query(study, version, 1)
-            found["matches"] = search(workspace(), study, version, query, RANKED)
+            found["matches"] = in_turn(0, search, study, version, query, RANKED)
             found |= _about(study, version, query)
     return render_template("study/rank.html", study=study, **found)
 
 
 @blueprint.get("/ranking.<any(csv, ris):suffix>")
+@admitted()
 def ranking_file(name: str, suffix: str) -> Response:
     study = study_named(name)
     version = chosen_version(study)
@@ -103,6 +108,8 @@ def _teach(study: Study, version: Version) -> None:
     """A button is about the query whose hits were shown, whatever has been typed into the form since."""
     if not (pressed := request.form.get("teach")):
         return
+    if not is_admin():
+        raise Forbidden(ADMINS_ONLY)
     verdict, aspect, key = (*pressed.split("/", 2), "", "")[:3]
     if verdict not in VERDICTS:
         raise BadRequest

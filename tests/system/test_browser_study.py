@@ -12,7 +12,7 @@ import rispy
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from annotator.installation.access import set_admin_password
+from annotator.installation.accounts import set_admin_password
 from annotator.installation.job_handlers import perform
 from annotator.installation.jobs import jobs_to_send, run_job
 from annotator.loop import Loop

@@ -15,10 +15,9 @@ from annotator.cli.launcher import label_studio
 from annotator.cli.launcher.processes import Stopped, Supervisor, check_port
 from annotator.cli.launcher.stack import Stack, answers
 from annotator.cli.output import say
-from annotator.cli.people import new_admin_password
 from annotator.corpus import read_corpus
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
-from annotator.installation.access import ADMIN, has_admin
+from annotator.installation.accounts import ADMIN, has_admin, reset_password
 from annotator.installation.health import LABEL_STUDIO, health_of, learning_part
 from annotator.labelstudio.connection import Connection
 from annotator.labelstudio.links import annotator_links
@@ -113,7 +112,7 @@ def _welcome(workspace: Workspace, stack: Stack) -> None:
     elif has_admin(workspace):
         password = "as before (`aspectwise password` makes a new one)"
     else:
-        password = f"{new_admin_password(workspace)}  (shown only this once)"
+        password = f"{reset_password(workspace, ADMIN)}  (shown only this once)"
     lines = ["", "Aspectwise is running. Ctrl-C stops it.", "", f"Admins: {stack.web_url}"]
     lines += [f"  name: {ADMIN}", f"  password: {password}", "", f"Annotators: {stack.label_studio_url}"]
     links = [(study, link) for study in list_studies(workspace) for link in annotator_links(workspace, study)]

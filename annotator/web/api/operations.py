@@ -1,6 +1,7 @@
 """How an operation is declared: its route, who may call it, and its part of the OpenAPI description."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Annotated, Any
 
@@ -13,9 +14,10 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from annotator.installation.access import bearer_of
 from annotator.store.enums import TokenRole
 from annotator.web.context import LAST_START, workspace
+from annotator.web.model_work import admitted
 
 MOST_BODY_BYTES = 50 * 10**6
-ERROR_STATUSES = (400, 401, 403, 404, 409, 413, 415, 502)
+ERROR_STATUSES = (400, 401, 403, 404, 409, 413, 415, 429, 502)
 
 View = Callable[..., Any]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -60,6 +62,7 @@ def operation(
     roles: tuple[TokenRole, ...] = (TokenRole.ADMIN,),
     status: int = 200,
     error: type = Error,
+    is_model_work: bool = False,
 ) -> Callable[[View], View]:
     """`route` is as "GET studies", under /api/v1 unless it starts with a slash. A file has no `reply`."""
     method, path = route.split(maxsplit=1)
@@ -72,15 +75,24 @@ def operation(
         @wraps(described)
         def guarded(**arguments: Any) -> Any:
             _admit(roles)
+            if "name" in arguments:
+                require_study(arguments["name"])
             if "json" in view.__annotations__:
-                request.get_json()  # spectree would take what is not JSON for an empty object.
-                return described(**arguments)
+                with admitted() if is_model_work else nullcontext():
+                    request.get_json()  # spectree would take what is not JSON for an empty object.
+                    return described(**arguments)
             return (described if reply else view)(**arguments)  # spectree would read a file into memory.
 
         blueprint.add_url_rule(path if path[0] == "/" else f"/api/v1/{path}", None, guarded, methods=[method])
         return view
 
     return declare
+
+
+def require_study(name: str) -> None:
+    """The reply is the same whether or not another study has that name."""
+    if not g.bearer.opens(name):
+        raise Forbidden(f"This token is for the study {g.bearer.study!r} only.")
 
 
 def _admit(roles: tuple[TokenRole, ...]) -> None:

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from annotator.store.enums import TokenRole
 from annotator.study.explore.search import Query, search
 from annotator.study.explore.teaching import correct
 from annotator.study.models.index import index_of
@@ -9,6 +10,7 @@ from annotator.study.records.studies import find_aspect
 from annotator.study.records.versions import find_release, release_number, require_live_version
 from annotator.web.api.operations import Body, Text, operation
 from annotator.web.context import study_named, workspace
+from annotator.web.model_work import in_turn
 
 
 class Search(Body):
@@ -42,7 +44,7 @@ class Matches(BaseModel):
     matches: list[Match]
 
 
-@operation("POST studies/<name>/search", Matches)
+@operation("POST studies/<name>/search", Matches, (TokenRole.SEARCH, TokenRole.ADMIN), is_model_work=True)
 def search_documents(name: str, json: Search) -> Matches:
     """The documents most like the examples or the text."""
     study = study_named(name)
@@ -51,7 +53,7 @@ def search_documents(name: str, json: Search) -> Matches:
     else:
         version = find_release(workspace(), study, json.release).version
     query = Query(json.weights, json.like, json.unlike, json.text, is_corrected=json.release is None)
-    found = search(workspace(), study, version, query, json.count)
+    found = in_turn(len(query.text), search, study, version, query, json.count)
     with workspace().read() as session:
         return Matches(
             version=version.number,

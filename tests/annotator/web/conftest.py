@@ -9,7 +9,8 @@ from lxml import html
 from werkzeug.security import generate_password_hash
 from werkzeug.serving import make_server
 
-from annotator.store.operations import Admin
+from annotator.installation.accounts import begin_sign_in
+from annotator.store.access import Account
 from annotator.web import create_app
 
 
@@ -72,9 +73,19 @@ def stranger(app):
 @pytest.fixture
 def admin(app, workspace):
     """Signed in. Ask for it after `trained`, which replaces the database."""
+    return _signed_in(app, workspace, "admin", "admin")
+
+
+@pytest.fixture
+def viewer(app, workspace):
+    return _signed_in(app, workspace, "vera", "viewer")
+
+
+def _signed_in(app, workspace, name, role):
+    account = Account(name=name, role=role, password_hash=generate_password_hash("pw", "pbkdf2:sha256:1"))
     with workspace.write() as session:
-        session.add(row := Admin(name="admin", password_hash=generate_password_hash("pw", "pbkdf2:sha256:1")))
-    return _with_token(app, _user_id=str(row.id))
+        session.add(account)
+    return _with_token(app, _user_id=begin_sign_in(workspace, account))
 
 
 def _with_token(app, **values):

@@ -42,6 +42,19 @@ def test_a_name_gives_the_same_vectors_in_any_batch_and_after_more_learning(work
     assert names == {f"planted/{aspect}@{number}" for aspect in planted.ASPECTS for number in (1, 2)}
 
 
+def test_the_latest_release_is_named_in_the_reply(workspace, trained, client):
+    latest = "planted/colour@latest"
+    assert client.models.retrieve(latest).id == client.models.retrieve(MODEL).id == MODEL
+    planted.answer_questions(workspace, trained, 2)
+    retrain(workspace, trained)
+    make_release(workspace, trained)
+    reply = client.embeddings.create(model=latest, input="a", extra_body={"encoding_format": None})
+    assert reply.model == client.models.retrieve(latest).id == "planted/colour@2"
+    assert len(reply.data[0].embedding) == 384
+    with pytest.raises(openai.NotFoundError, match="no release 3"):
+        client.models.retrieve("planted/colour@3")
+
+
 @pytest.mark.parametrize(
     ("request_", "error", "cause"),
     [
