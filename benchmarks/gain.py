@@ -10,14 +10,16 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotator.settings import Settings
 from annotator.store.studies import Aspect
 from annotator.study.evaluation.simulation import Plan, Run
 from annotator.study.explore.search import Query, search
 from annotator.study.explore.teaching import correct
+from annotator.study.models.caching import cached_features
 from annotator.study.models.loading import head_and_pool, pool_documents
-from annotator.study.models.untrained import backbone_spaces, searched_rows
+from annotator.study.models.untrained import backbone_spaces, backbone_vectors, searched_rows
 from annotator.study.progress.status import study_status
 from annotator.study.records.studies import find_study
 from annotator.study.records.versions import require_live_version
@@ -129,21 +131,29 @@ def _watch(data: Path, corpus: str, seed: int, answers: int) -> list[dict]:
 
 
 def _truth(run: Run, aspect: Aspect, backbone: str) -> dict[str, float]:
-    """By the labels, for searches from every check document. Two documents are alike if both would be."""
-    version = require_live_version(run.workspace, run.study)
-    documents, labels = pool_documents(run.workspace, run.study, version.trunk), run.split.labels[aspect.name]
-    rows, anchors = [run.rows[key] for key in documents.ids.tolist()], np.flatnonzero(documents.is_check)
+    """By the labels, for unseen texts that search the pool. Two documents are alike if both would be."""
+    workspace, study, split = run.workspace, run.study, run.split
+    version = require_live_version(workspace, study)
+    documents, labels = pool_documents(workspace, study, version.trunk), split.labels[aspect.name]
+    unseen, known = np.arange(len(split.unseen)), len(split.corpus.documents)
+    rows = [*(run.rows[key] for key in documents.ids.tolist()), *(known + unseen)]
+    anchors = len(documents.ids) + unseen
 
-    def precision(space: Space) -> float:
-        searches = zip(anchors, space.nearest(anchors), strict=True)
+    def precision(*vectors: NDArray) -> float:
+        nearest = Space(np.concatenate(vectors), searched_rows(documents)).nearest(anchors)
+        searches = zip(anchors, nearest, strict=True)
         answers = [
             labels.answer(rows[anchor], rows[hit], rows[hit]) for anchor, hits in searches for hit in hits
         ]
         return fmean(answer == Answer.BOTH for answer in answers if answer != Answer.SKIP)
 
-    head, pool = head_and_pool(run.workspace, run.study, version, aspect)
-    now = precision(Space(head.embed(pool.views).numpy(), searched_rows(documents)))
-    untrained = precision(backbone_spaces(run.workspace, run.study, version)[backbone])
+    head, pool = head_and_pool(workspace, study, version, aspect)
+    features = cached_features(workspace, study, version.trunk, split.unseen)
+    spaces = backbone_spaces(workspace, study, version)
+    now = precision(head.embed(pool.views).numpy(), head(features).numpy())
+    untrained = precision(
+        spaces[backbone].vectors, backbone_vectors([features])[list(spaces).index(backbone)]
+    )
     return {"now": now, "untrained": untrained, "difference": now - untrained}
 
 

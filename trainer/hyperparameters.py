@@ -126,6 +126,8 @@ MOST_BLEND_ANSWERS: Final = 150
 answers then never outweighs the prior, however many there are."""
 SMALLEST_WEIGHT: Final = 0.004
 """A part with less of the blend changes no ranking, and is not computed."""
+WORTH_A_BACKBONE: Final = 0.02
+"""Parts with less than this between them do not repay the time that the second backbone takes to read."""
 
 # Questions
 
@@ -181,14 +183,21 @@ variation of a few dozen checks. Any other retrain must not trail at all."""
 # Measuring the gain
 
 NEAR_RANK: Final = 200
-"""A side is evidence about a top ten if some model ranks it this high. Further out, the trend bends."""
+"""A side counts as a near neighbour if some model ranks it this high. Further ones tell only the trend."""
 TARGETED_WEIGHT, MOST_TARGETED = (0.5, 80)
 """Targeted questions are picked by more than their ranks. So each counts less, and all count as this many at
 most, or their bias would come to outweigh the checks."""
-RANK_SLOPE, RANK_SLOPE_DEVIATION, LEVEL_DEVIATION = (-0.75, 0.7, 2.0)
+RANK_SLOPE, RANK_SLOPE_DEVIATION, LEVEL_DEVIATION = (-0.75, 0.5, 2.0)
 """The prior on the log odds of being alike. They fall with the log rank, which all models share equally."""
+CLOSEST, CLOSENESS_DEVIATION = (1.03, 0.7)
+"""They may also follow the log of a cosine's distance from the first, with a slope of the second's size. A
+coarse aspect needs that: its ranks mean little within a class."""
+CHOSEN_DEVIATION: Final = 0.3
+"""How far the log odds may differ between the checks and other questions, which are picked for being hard."""
+CHANCE_EXCESS: Final = 1.5
+"""In standard deviations, how many more sides may be picked than were alike, and still be chance."""
 LEVEL_ERROR, TREND_ERROR = (0.2, 0.25)
-"""What a regression on ranks misses with any number of answers: in log odds, and in the log of a gain."""
+"""What the regression misses with any number of answers: in log odds, and in the log of a gain."""
 MOST_EVIDENCE: Final = 600
 """The latest of the checks, and as many of the other answers. Older ones were scored by much older heads."""
 CURVE_POINTS: Final = 6

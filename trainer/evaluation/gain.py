@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainer import hyperparameters as hp
-from trainer.evaluation.precision import Ranks, Space, estimate, precision_draws, top_ranks
+from trainer.evaluation.precision import Placings, Space, estimate, is_near, precision_draws, top_placings
 from trainer.evaluation.progress import CurvePoint, Gain
 from trainer.triplets import Triplets
 
@@ -38,7 +38,7 @@ class Comparison:
     @cached_property
     def gain(self) -> Gain:
         """Over the better of the backbones."""
-        now, *untrained = self._draws([self.stages[-1].space, *self.backbones.values()], self._ranks)
+        now, *untrained = self._draws([self.stages[-1].space, *self.backbones.values()], self._placings)
         best = int(np.mean(untrained, 1).argmax())
         after, before = estimate(now), estimate(untrained[best])
         shown = (after.points[0] - before.points[0]) / 100  # So that the three figures add up on a page.
@@ -47,7 +47,7 @@ class Comparison:
             before,
             replace(estimate(now - untrained[best]), value=shown),
             list(self.backbones)[best],
-            int((self._ranks.min(-1) <= hp.NEAR_RANK).any(1).sum()),
+            int(is_near(self._placings).any(1).sum()),
         )
 
     def curve(self) -> list[CurvePoint]:
@@ -56,29 +56,30 @@ class Comparison:
         points, now = [], self.gain.now
         for index in np.unique(np.linspace(0, count - 1, min(count, hp.CURVE_POINTS)).round().astype(int)):
             spaces = [self.stages[-1].space, *self.backbones.values(), self.stages[index].space]
-            draws = self._draws(spaces, np.dstack([self._ranks, self._held_out_ranks(index)]))
+            draws = self._draws(spaces, np.dstack([self._placings, self._held_out(index)[:, :, None]]))
             found = estimate((draws[-1] + now.value - np.median(draws[0])).clip(0, 1))
             points.append(CurvePoint(self.stages[index].judgments, found))
         return [*points, CurvePoint(self.stages[-1].judgments, now)]
 
-    def _draws(self, spaces: Sequence[Space], ranks: Ranks) -> NDArray[np.float64]:
-        return precision_draws(self.answers, ranks, top_ranks(spaces, self.anchors), self.graded)
+    def _draws(self, spaces: Sequence[Space], placings: Placings) -> NDArray[np.float64]:
+        tops = top_placings(spaces, self.anchors)
+        return precision_draws(self.answers, np.isinf(self.ids), placings, tops, self.graded)
 
     @cached_property
-    def _ranks(self) -> Ranks:
-        """(n, 2, models): the measured model's, and then each backbone's."""
+    def _placings(self) -> Placings:
+        """(n, 2, models, 2): the measured model's, and then each backbone's."""
         anchors, sides = self.answers.documents[:, 0], self.answers.documents[:, 1:]
-        untrained = (space.ranks(anchors, sides) for space in self.backbones.values())
-        return np.dstack([self._held_out_ranks(len(self.stages) - 1), *untrained])
+        untrained = (space.placings(anchors, sides) for space in self.backbones.values())
+        return np.stack([self._held_out(len(self.stages) - 1), *untrained], 2)
 
-    def _held_out_ranks(self, index: int) -> Ranks:
-        """(n, 2) by that stage, or for an answer that it has learned, by the last stage that had not."""
+    def _held_out(self, index: int) -> Placings:
+        """(n, 2, 2) by that stage, or for an answer that it has learned, by the last stage that had not."""
         before = np.searchsorted([stage.last_id for stage in self.stages], self.ids) - 1
-        ranks, judges = np.zeros((len(self.answers), 2), np.int64), before.clip(0, index)
+        placings, judges = np.zeros((len(self.answers), 2, 2)), before.clip(0, index)
         for judge in np.unique(judges):
             documents = self.answers.documents[judges == judge]
-            ranks[judges == judge] = self.stages[judge].space.ranks(documents[:, 0], documents[:, 1:])
-        return ranks
+            placings[judges == judge] = self.stages[judge].space.placings(documents[:, 0], documents[:, 1:])
+        return placings
 
 
 def stability(earlier: Space, latest: Space, anchors: NDArray, is_coarse: bool) -> float:

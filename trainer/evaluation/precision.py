@@ -1,7 +1,8 @@
 """How often a model's ten nearest neighbours are alike, from answers that it has not learned from.
 
 Too few answers are about any one top ten to count them. So a logistic regression predicts whether a side is
-alike from its rank under each model, and a model's precision is the mean prediction for its own top ten.
+alike from its rank and cosine under each model, and a model's precision is the mean prediction for its own
+top ten.
 """
 
 from collections.abc import Sequence
@@ -10,14 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 from trainer import hyperparameters as hp
 from trainer.evaluation.progress import Estimate
 from trainer.triplets import Answer, Triplets
 
 DRAWS = 400
-Ranks = NDArray[np.int64]
+Placings = NDArray[np.float64]
+"""(..., 2): a hit's rank in a search, from 1, and its cosine."""
 
 
 @dataclass(frozen=True)
@@ -38,42 +40,52 @@ class Space:
         best = np.argpartition(-cosines, min(count, len(self.searched)) - 1)[:, :count]
         return self.searched[np.take_along_axis(best, np.take_along_axis(-cosines, best, 1).argsort(), 1)]
 
-    def ranks(self, anchors: NDArray, others: NDArray) -> Ranks:
-        """(anchors, k), from 1, of the (anchors, k) rows `others` in each anchor's search."""
+    def placings(self, anchors: NDArray, others: NDArray) -> Placings:
+        """(anchors, k, 2) of the (anchors, k) rows `others` in each anchor's search."""
         own = np.einsum("aw,akw->ak", self._unit(anchors), self._unit(others)) + 1e-5
         ordered = np.sort(self.cosines(anchors))
         below = [row.searchsorted(cosines) for row, cosines in zip(ordered, own, strict=True)]
-        return 1 + len(self.searched) - np.array(below, np.int64).reshape(others.shape)
+        return np.stack([1 + len(self.searched) - np.reshape(below, others.shape), own], -1)
 
     def _unit(self, rows: NDArray) -> NDArray[np.float32]:
         vectors = self.vectors[rows].astype(np.float32)
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
-def top_ranks(spaces: Sequence[Space], anchors: NDArray) -> Ranks:
-    """(models, hits, models): each model's ten nearest to all the anchors, as every model ranks them."""
+def top_placings(spaces: Sequence[Space], anchors: NDArray) -> Placings:
+    """(models, hits, models, 2): each model's ten nearest to all the anchors, as every model places them."""
     hits = np.concatenate([space.nearest(anchors) for space in spaces], 1)
-    ranks = np.stack([space.ranks(anchors, hits) for space in spaces], -1)
-    return np.stack([own.reshape(-1, len(spaces)) for own in np.split(ranks, len(spaces), 1)])
+    placings = np.stack([space.placings(anchors, hits) for space in spaces], 2)
+    return np.stack([own.reshape(-1, len(spaces), 2) for own in np.split(placings, len(spaces), 1)])
 
 
-def precision_draws(triplets: Triplets, ranks: Ranks, tops: Ranks, graded: float) -> NDArray[np.float64]:
-    """(models, DRAWS) plausible precisions, given the sides' (n, 2, models) `ranks` and the `top_ranks`.
+def is_near(placings: Placings) -> NDArray[np.bool_]:
+    """(n, 2) from the sides' (n, 2, models, 2): whether any model has it among the near neighbours."""
+    return placings[..., 0].min(-1) <= hp.NEAR_RANK
+
+
+def precision_draws(
+    triplets: Triplets, is_check: NDArray[np.bool_], placings: Placings, tops: Placings, graded: float
+) -> NDArray[np.float64]:
+    """(models, DRAWS) plausible precisions, given the sides' (n, 2, models, 2) and the `top_placings`.
 
     `graded` is the chance that the aspect has degrees, where the side that wins need not be alike.
     """
-    rng, answers = np.random.default_rng(0), triplets.answers[:, None]
+    rng, answers, models = np.random.default_rng(0), triplets.answers[:, None], len(tops)
     alike = (
         (answers == [Answer.LEFT, Answer.RIGHT])
         + 1.0 * (answers == Answer.BOTH)
         + (answers == Answer.TIE) / 2
     )
-    is_near = ranks.min(-1) <= hp.NEAR_RANK
     weight = min(hp.TARGETED_WEIGHT, hp.MOST_TARGETED / max(1, triplets.targeted.sum()))
-    weights = is_near * np.where(triplets.targeted, weight, 1)[:, None]
-    coefficients = rng.multivariate_normal(*_regress(_features(ranks), alike, weights), DRAWS)
-    shifts = _level_shifts(triplets.answers[is_near.all(1)], graded, rng)
-    draws = expit(_features(tops) @ coefficients.T + shifts).mean(1)
+    weights = np.where(triplets.targeted, weight, 1)[:, None]
+    middle = np.mean([_closeness(tops[model, :, model]) for model in range(models)], 1)
+    features = _features(placings, middle, ~is_check[:, None])
+    coefficients = rng.multivariate_normal(*_regress(features, alike, weights, models), DRAWS)
+    near = is_near(placings).all(1)
+    relative = max(graded, _picks_unlike_sides(triplets[near], expit(features[near] @ coefficients.mean(0))))
+    shifts = _level_shifts(triplets.answers[near], relative, rng)
+    draws = expit(_features(tops, middle, False) @ coefficients.T + shifts).mean(1)
     # Questions are picked for being hard, and that can flatten or steepen the trend, but not turn it round.
     stretch = rng.lognormal(0, hp.TREND_ERROR, DRAWS)
     return (draws[0] + stretch * (draws - draws[0])).clip(0, 1)
@@ -83,19 +95,30 @@ def estimate(draws: NDArray) -> Estimate:
     return Estimate(*np.quantile(draws, [0.5, 0.025, 0.975]).round(4).tolist())
 
 
-def _features(ranks: Ranks) -> NDArray[np.float64]:
-    """A constant, and log ranks that are 0 in the middle of the top ten."""
-    return np.concatenate([np.ones_like(ranks[..., :1]), np.log(ranks + 2) - 2], -1)
+def _closeness(placings: Placings) -> NDArray[np.float64]:
+    """It spreads out the cosines near 1, where a coarse aspect's model is sure of both documents."""
+    return -np.log(hp.CLOSEST - placings[..., 1])
 
 
-def _regress(features: NDArray, alike: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+def _features(placings: Placings, middle: NDArray, is_chosen: NDArray | bool) -> NDArray[np.float64]:
+    """A constant, one more for chosen questions, and each model's log rank and closeness.
+
+    The last two are 0 in the middle of its top ten, where the closeness is `middle`.
+    """
+    ones = np.ones(placings.shape[:-2])
+    levels = np.stack([ones, ones * is_chosen], -1)
+    return np.concatenate([levels, np.log(placings[..., 0] + 2) - 2, _closeness(placings) - middle], -1)
+
+
+def _regress(features: NDArray, alike: NDArray, weights: NDArray, models: int) -> tuple[NDArray, NDArray]:
     """The coefficients' mean and covariance. The prior favours no model.
 
     The covariance is the sandwich by question, as the two sides of one anchor are not independent.
     """
-    models = features.shape[-1] - 1
-    prior_mean = np.array([0, *[hp.RANK_SLOPE / models] * models])
-    prior = np.diag(np.array([hp.LEVEL_DEVIATION, *[hp.RANK_SLOPE_DEVIATION] * models]) ** -2.0)
+    counts = [1, 1, models, models]
+    prior_mean = np.repeat([0, 0, hp.RANK_SLOPE / models, 0], counts)
+    deviations = [hp.LEVEL_DEVIATION, hp.CHOSEN_DEVIATION, hp.RANK_SLOPE_DEVIATION, hp.CLOSENESS_DEVIATION]
+    prior = np.diag(np.repeat(deviations, counts) ** -2.0)
 
     def terms(coefficients: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The chance of being called alike, its derivative, and each question's gradient."""
@@ -113,11 +136,19 @@ def _regress(features: NDArray, alike: NDArray, weights: NDArray) -> tuple[NDArr
     best = minimize(loss, prior_mean, jac=True, method="L-BFGS-B").x
     chances, slopes, gradients = terms(best)
     information = weights * slopes**2 / (chances * (1 - chances))
-    bread = np.linalg.inv(np.einsum("ns,nsf,nsg->fg", information, features, features) + prior)
+    bread = np.linalg.inv(np.einsum("nsf,nsg->fg", information[..., None] * features, features) + prior)
     return best, bread @ (gradients.T @ gradients + prior) @ bread
 
 
-def _level_shifts(answers: NDArray, graded: float, rng: np.random.Generator) -> NDArray[np.float64]:
+def _picks_unlike_sides(triplets: Triplets, chances: NDArray) -> float:
+    """The chance that sides are picked more often than their (n, 2) `chances` of being alike allow."""
+    left, right = (hp.USUAL_LAPSES / 2 + (1 - hp.USUAL_LAPSES) * chances).T
+    one_alike = left * (1 - right) + right * (1 - left)
+    excess = (triplets.picked_a_side - one_alike).sum() / (1 + (one_alike * (1 - one_alike)).sum()) ** 0.5
+    return float(ndtr(excess - hp.CHANCE_EXCESS))
+
+
+def _level_shifts(answers: NDArray, relative: float, rng: np.random.Generator) -> NDArray[np.float64]:
     """(DRAWS,) on the log odds of all models together, for what the answers leave open about the level.
 
     A plain tie may be both or neither. And where a side is picked for being less unlike, as on a graded
@@ -126,7 +157,7 @@ def _level_shifts(answers: NDArray, graded: float, rng: np.random.Generator) -> 
     both, neither, ties = (int((answers == kind).sum()) for kind in (Answer.BOTH, Answer.NEITHER, Answer.TIE))
     total = len(answers) + 2
     said = (total + both - neither) / (2 * total)
-    is_relative = rng.random(DRAWS) < max(graded, 1 - (both + neither + ties) / total / hp.USUAL_TIES)
+    is_relative = rng.random(DRAWS) < relative
     at_face_value = said + rng.uniform(-0.5, 0.5, DRAWS) * ties / total
     levels = np.where(is_relative, rng.beta(both + 1, neither + 1, DRAWS), at_face_value)
     return logit(levels) - logit(said) + rng.normal(0, hp.LEVEL_ERROR, DRAWS)

@@ -17,7 +17,8 @@ STABLE = {"coarse": 0.97, "graded": 0.90, "grouped": 0.95}
 CEILING, STABLE_GROUPS_AT_CEILING = 0.9, 0.87
 """With this share of the top ten alike, little is left to gain."""
 FEWEST_TO_STOP = 250
-"""Below the ceiling. An early model stays near the untrained one by design, which looks like being done."""
+"""An early model stays near the untrained one by design, which looks like being done. Only a coarse aspect at
+its ceiling is done sooner."""
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ def advise(
         )
     elif stability is None or stability < _steady_from(progress.regime, bool(is_at_ceiling)):
         verdict, reason = "keep going", "The latest answers still changed which documents are alike."
-    elif progress.judgments < FEWEST_TO_STOP and not is_at_ceiling:
+    elif progress.judgments < FEWEST_TO_STOP and not (is_at_ceiling and is_coarse):
         verdict, reason = "keep going", "The model is steady, but often takes more answers than this to move."
     elif deep_judgments < progress.judgments / 2 and not (is_at_ceiling or (is_coarse and has_long_texts())):
         verdict, reason = "run a deep retrain", "Refits have levelled off; a deep retrain may get more."

@@ -68,6 +68,17 @@ def test_plain_ties_leave_the_level_open_but_not_the_gain():
     assert tied.verdict == "better"
 
 
+def test_someone_who_picks_the_less_unlike_side_does_not_raise_the_level():
+    model, rng = space(0.8, 1), np.random.default_rng(0)
+
+    def forced(given):
+        return np.where((given == Answer.NEITHER) & (rng.random(150) < 0.6), rng.integers(2, size=150), given)
+
+    now = compared([Stage(9, 9, model)], space(0.8, 2), 0, say=forced).gain.now
+    assert now.low < precision(model) < now.high
+    assert now.value == pytest.approx(precision(model), abs=0.1)
+
+
 @pytest.mark.parametrize("is_coarse", [True, False])
 def test_stability_is_one_only_for_the_same_model(is_coarse):
     assert stability(space(0.3, 1), space(0.3, 1), ANCHORS, is_coarse) == pytest.approx(1)
@@ -92,7 +103,9 @@ def measured(judgments, regime, steadiness, now=0.7, gained=0.1):
         (measured(300, "unexplained", 0.99), 200, False, "keep going"),
         (measured(100, "graded", 0.99), 99, False, "keep going"),
         (measured(300, "grouped", 0.9), 200, False, "keep going"),
-        (measured(100, "grouped", 0.9, now=0.95), 0, False, "stop"),
+        (measured(100, "grouped", 0.9, now=0.95), 0, False, "keep going"),
+        (measured(300, "grouped", 0.9, now=0.95), 0, False, "stop"),
+        (measured(100, "coarse", 0.98, now=0.95), 0, False, "stop"),
     ],
 )
 def test_advice_stops_a_steady_model_only_when_little_is_left_to_try(progress, deep, is_long, verdict):
