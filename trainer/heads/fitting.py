@@ -74,6 +74,8 @@ def _assemble(
         for part, weight in state.weights.items()
         if part not in shares and (weight >= hp.SMALLEST_WEIGHT or part == "full")
     }
+    if "second" in pool.projection.centres:
+        lengths = _sparing_second_backbone(lengths)
     tables = {"smoothed": pool.prototypes.smoothed} if "smoothed" in lengths else {}
     if "groups" in lengths:
         trusted = triplets if state.regimes[Regime.UNEXPLAINED] < 0.5 else triplets[:0]
@@ -81,3 +83,11 @@ def _assemble(
     centres = pool.prototypes.centres if tables else None
     head = Head(pool.projection, with_shares(components, shares), lengths, centres, tables, state=state)
     return replace(head, output=rounded(principal_axes(head.embed(pool.sample(hp.SAMPLE // 2)), width)[0]))
+
+
+def _sparing_second_backbone(lengths: dict[str, float]) -> dict[str, float]:
+    """Where it would only break ties, the first backbone's view of the whole text does that in its place."""
+    weight = sum(length**2 for part, length in lengths.items() if part != "gated")
+    if weight >= hp.WORTH_A_BACKBONE:
+        return lengths
+    return {part: length for part, length in lengths.items() if part == "gated"} | {"whole": weight**0.5}

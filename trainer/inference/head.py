@@ -1,7 +1,8 @@
 """A head: a trunk's features to one aspect's vectors, whose cosine is a weighted blend of several parts'."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -67,6 +68,13 @@ class Head:
 
     def __call__(self, features: Features) -> Tensor:
         return self.embed(self.projection(features))
+
+    @cached_property
+    def narrowed(self) -> "Head":
+        """It gives the same vectors, and reads only the blocks of features that they depend on."""
+        used = {*self.lengths, *(component.view for component in self.components if component.share)}
+        used |= {"local"} if self.prototypes is not None else set()
+        return replace(self, projection=self.projection.narrowed(used & self.projection.matrices.keys()))
 
     def save(self, path: Path) -> None:
         tensors = {"gate": self.projection.gate, "prototypes": self.prototypes, "output": self.output}

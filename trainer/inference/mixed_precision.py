@@ -1,7 +1,6 @@
 """Vectors at the speed of bfloat16 that stay close to those of float32."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -10,7 +9,7 @@ from .features import Features, learned
 from .head import Head
 from .trunk import Trunk
 
-ENCODED_TOGETHER = 512
+ENCODED_TOGETHER = {"cpu": 512, "cuda": 4096}
 PROBES, NUDGE, MOST_TURN = 6, 0.01, 0.0007
 
 
@@ -18,28 +17,35 @@ def encode_texts(trunk: Trunk, heads: Sequence[Head], texts: Sequence[str]) -> l
     """(len(texts), width) for each head. A text that comes twice is read once."""
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     distinct, order = list(rows) or [""], torch.tensor([rows[text] for text in texts], dtype=torch.long)
+    heads, size = [head.narrowed for head in heads], ENCODED_TOGETHER.get(trunk.device.type, 512)
+    trunk = trunk.narrowed({name for head in heads for name in head.projection.centres})
 
     def encode(part: list[str]) -> list[Tensor]:
-        return stable_vectors(heads, trunk.features(part), lambda row: trunk.exact_features([part[row]]))
+        features = trunk.features(part)
+        if not trunk.rounds_features:
+            return [head(features) for head in heads]
+        return stable_vectors(heads, features, lambda rows: trunk.exact_features([part[row] for row in rows]))
 
-    parts = [encode(distinct[at : at + ENCODED_TOGETHER]) for at in range(0, len(distinct), ENCODED_TOGETHER)]
+    parts = [encode(distinct[at : at + size]) for at in range(0, len(distinct), size)]
     return [torch.cat(vectors)[order] for vectors in zip(*parts, strict=True)]
 
 
 def stable_vectors(
-    heads: Sequence[Head], features: Features, exactly: Callable[[int], Features]
+    heads: Sequence[Head], features: Features, exactly: Callable[[list[int]], Features]
 ) -> list[Tensor]:
     """A deep model can leave a text on a knife's edge, where rounding would turn its vector.
 
-    `exactly` reads each of those few texts again in float32.
+    `exactly` reads those few rows again in float32.
     """
-    exactly, results = cache(exactly), []
+    results, sensitive = [], []
     for head in heads:
         blocks = head.projection.blocks(features)
-        vectors = head.embed(head.projection.views(blocks))
-        for row in _rounding_sensitive_rows(head, blocks, vectors):
-            vectors[row] = head(exactly(row))[0]
-        results.append(vectors)
+        results.append(head.embed(head.projection.views(blocks)))
+        sensitive.append(_rounding_sensitive_rows(head, blocks, results[-1]))
+    if again := sorted(set().union(*sensitive)):
+        exact = exactly(again)
+        for head, vectors, rows in zip(heads, results, sensitive, strict=True):
+            vectors[rows] = head(exact)[list(map(again.index, rows))]
     return results
 
 

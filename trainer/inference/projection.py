@@ -1,5 +1,6 @@
 """The part of a head that needs no answers: features to a few *views* of the documents, for one aspect."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import torch
@@ -45,6 +46,15 @@ class Projection:
         """(N, view width) unit vectors for each view."""
         joined = torch.cat(list(blocks.values()), 1)
         return {view: functional.normalize(joined @ matrix) for view, matrix in self.matrices.items()}
+
+    def narrowed(self, views: Collection[str]) -> "Projection":
+        """With only these views, and only the blocks that they read."""
+        names = sorted(self.centres)
+        widths = [len(self.centres[name]) for name in names]
+        rows = {view: dict(zip(names, self.matrices[view].split(widths), strict=True)) for view in views}
+        read = [name for name in names if any(own[name].any() for own in rows.values())] or names
+        matrices = {view: torch.cat([own[name] for name in read]) for view, own in rows.items()}
+        return Projection(self.gate, {name: self.centres[name] for name in read}, matrices)
 
     def __call__(self, features: Features) -> dict[str, Tensor]:
         return self.views(self.blocks(features))

@@ -1,7 +1,7 @@
 """The default trunk: sentence vectors and LSA from a backbone, a second one, and what retrains add."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
@@ -16,7 +16,7 @@ from torch.nn import functional
 from .backbone import Backbone
 from .branch import Branch
 from .features import Features, attended, learned
-from .passages import Reading, equal_length_batches
+from .passages import Reading, equal_length_batches, length_sorted_batches
 from .token_gates import TokenGates
 from .trunk import Trunk
 
@@ -40,12 +40,24 @@ class TransformerTrunk(Trunk):
         """The one whose tokens the token gates weigh."""
         return self.second or self.backbone
 
+    @property
+    def rounds_features(self) -> bool:
+        return self.device.type == "cpu" and self.has_bfloat16
+
+    def narrowed(self, blocks: Collection[str]) -> Trunk:
+        branch = self.branch if any(name.startswith(learned("")) for name in blocks) else None
+        gates = self.token_gates if any(name.startswith(attended("")) for name in blocks) else None
+        second = self.second if gates or "second" in blocks else None
+        trunk = TransformerTrunk(self.backbone, self.terms, self.lsa, second)
+        trunk.branch, trunk.token_gates = branch, gates
+        return trunk
+
     def features(self, texts: Sequence[str]) -> Features:
         """A passage is padded by its own length alone, so that even bfloat16 rounds alike in any batch.
 
         A GPU picks kernels by the size of the batch, so there the caller chooses whether to be `accelerated`.
         """
-        with self.accelerated() if self.device.type == "cpu" else nullcontext():
+        with self.accelerated() if self.rounds_features else nullcontext():
             return self.exact_features(texts)
 
     @torch.no_grad()
@@ -67,7 +79,9 @@ class TransformerTrunk(Trunk):
         lengths, counts = list(map(backbone.width, reading.passages)), torch.tensor(reading.counts)
         sums, first_sentences = torch.empty(0), (counts.cumsum(0) - counts).to(self.device)
         tuned, gated, owners = [], [], []
-        for batch in equal_length_batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
+        # A GPU spends its time on starting batches, and a processor on padding.
+        batches = length_sorted_batches if self.device.type == "cuda" else equal_length_batches
+        for batch in batches(lengths, BATCH_TOKENS.get(self.device.type, 1024)):
             states = backbone(
                 [reading.passages[index] for index in batch], len(branch.layers) if branch else 0
             )

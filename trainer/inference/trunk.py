@@ -1,7 +1,7 @@
 """The interface of a trunk."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import ClassVar, Self
@@ -25,6 +25,10 @@ class Trunk(nn.Module, ABC):
         """The same, computed in float32 throughout."""
         return self.features(texts)
 
+    def narrowed(self, blocks: Collection[str]) -> "Trunk":
+        """It shares this one's weights, and may leave out the work that these blocks do not need."""
+        return self
+
     @abstractmethod
     def write(self, folder: Path) -> None:
         """Write the trunk's own files, without pickle, into an existing folder."""
@@ -41,10 +45,17 @@ class Trunk(nn.Module, ABC):
         """The vector to which sentences are compared to find those about an aspect."""
         return self.features([description]).blocks["whole"][0]
 
+    @property
+    def has_bfloat16(self) -> bool:
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+    @property
+    def rounds_features(self) -> bool:
+        """Whether `features` differs from `exact_features`."""
+        return False
+
     def accelerated(self) -> AbstractContextManager:
         """Compute in bfloat16 where the hardware does that natively, and in float32 elsewhere."""
-        if self.device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.has_bfloat16)

@@ -18,6 +18,7 @@ from annotator.study.records.documents import chunks
 from annotator.study.records.studies import find_study
 from annotator.study.records.versions import aspects_of
 from annotator.workspace import Workspace
+from trainer.devices import best_device
 from trainer.inference.features import Features
 from trainer.inference.mixed_precision import ENCODED_TOGETHER, stable_vectors
 from trainer.reporting import Report, silent
@@ -35,8 +36,9 @@ def encode_to_file(
     """An NPZ file gets no ids, so that all its arrays are vectors."""
 
     def parts() -> Iterator[Part]:
-        for number, shard in enumerate(chunks(documents, ENCODED_TOGETHER) if documents else [[]]):
-            report(number * ENCODED_TOGETHER / max(1, len(documents)), "Encoding")
+        size = ENCODED_TOGETHER[best_device().type]
+        for number, shard in enumerate(chunks(documents, size) if documents else [[]]):
+            report(number * size / max(1, len(documents)), "Encoding")
             vectors = encode(workspace, study, release.version, [document.full_text for document in shard])
             ids = None if path.suffix.casefold() == ".npz" else [document.id for document in shard]
             yield Part(ids, with_joined(vectors) if joined else vectors)
@@ -58,12 +60,12 @@ def write_corpus_vectors(
     study = find_study(workspace, study.name)
     version = release.version
     index = whole_index(workspace, study, version)
-    heads = {aspect.name: head_of(workspace, study, version, aspect) for aspect in aspects_of(study, version)}
+    heads = {a.name: head_of(workspace, study, version, a).narrowed for a in aspects_of(study, version)}
 
-    def exactly(ids: list[int], row: int) -> Features:
+    def exactly(ids: list[int], rows: list[int]) -> Features:
         with workspace.read() as session:
-            text = session.get_one(Document, ids[row]).text
-        return trunk_of(workspace, study, version.trunk).exact_features([text])
+            texts = [session.get_one(Document, ids[row]).text for row in rows]
+        return trunk_of(workspace, study, version.trunk).exact_features(texts)
 
     def parts() -> Iterator[Part]:
         for number, block in enumerate(index.blocks):

@@ -7,8 +7,12 @@ from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
 from benchmarks.rig import planted
 from trainer.encoders.pretrained import load_backbone, pretrained_trunk
+from trainer.heads.views import fit_projection
 from trainer.inference.branch import Branch
+from trainer.inference.head import Head
+from trainer.inference.mixed_precision import encode_texts
 from trainer.inference.passages import PASSAGE_TOKENS
+from trainer.inference.transformer import TransformerTrunk
 from trainer.inference.trunks import load_trunk, save_trunk
 
 TEXTS = [row["text"] for row in planted.rows(30)]
@@ -37,6 +41,21 @@ def test_features_of_any_text_are_finite_and_do_not_depend_on_the_batch(trunk):
         torch.testing.assert_close(
             vars(together.take(torch.tensor([row]))), vars(trunk.features([text])), atol=1e-4, rtol=1e-4
         )
+
+
+@pytest.mark.parametrize("view", ["whole", "learned", "full"])
+def test_a_head_is_read_with_only_the_networks_that_it_uses(backbone, trunk, view):
+    joined = TransformerTrunk(trunk.backbone, trunk.terms, trunk.lsa, load_backbone(backbone))
+    joined.branch, calls = trunk.branch, set()
+    features = joined.features(TEXTS)
+    head = Head(fit_projection(features, "7", joined.query("cat")), [], {view: 1.0})
+    with (
+        joined.second.register_forward_hook(lambda *_: calls.add("full")),
+        joined.branch.register_forward_hook(lambda *_: calls.add("learned")),
+    ):
+        (vectors,) = encode_texts(joined, [head], TEXTS)
+    assert calls == {view} - {"whole"}
+    torch.testing.assert_close(vectors, head(features), atol=0.03, rtol=0)
 
 
 def test_the_end_of_a_ten_page_text_counts(trunk):
