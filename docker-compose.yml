@@ -1,8 +1,13 @@
 # A team's installation. docs/deployment.md says what to put in `.env`.
 
+x-logging: &logging
+  driver: json-file
+  options: {max-size: 5m, max-file: "2"}
+
 x-aspectwise: &aspectwise
   build: .
   restart: unless-stopped
+  logging: *logging
   init: true
   volumes: [models:/data]
   depends_on:
@@ -67,6 +72,7 @@ services:
   redis:
     image: redis:7-alpine
     restart: unless-stopped
+    logging: *logging
     # It carries only reminders; the database says what is left to do.
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?Set it in .env}"]
     environment:
@@ -78,6 +84,7 @@ services:
   postgres: &postgres
     image: postgres:17-alpine
     restart: unless-stopped
+    logging: *logging
     environment:
       POSTGRES_USER: aspectwise
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in .env}
@@ -97,10 +104,14 @@ services:
   label-studio:
     image: heartexlabs/label-studio:1.23.2
     restart: unless-stopped
+    logging: *logging
     environment:
       LABEL_STUDIO_USERNAME: owner@aspectwise.invalid
       LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:?Set it in .env}
       LABEL_STUDIO_USER_TOKEN: ${LABEL_STUDIO_TOKEN:?Set it in .env, to 40 hex digits}
+      # A key that it makes itself is lost at a restart if it begins with a dollar sign. Whoever has this
+      # password could write a session into the database anyway.
+      SECRET_KEY: key-${LABEL_STUDIO_DATABASE_PASSWORD:?Set it in .env}
       CSRF_TRUSTED_ORIGINS: ${LABEL_STUDIO_PUBLIC_URL:-http://localhost:8001}
       SESSION_COOKIE_SECURE: ${HTTPS:-0}
       CSRF_COOKIE_HTTPONLY: "0"

@@ -3,8 +3,7 @@
 from celery import Celery
 
 from annotator.settings import Settings
-
-TURN_SECONDS = 0.4
+from worker.pacing import TURN_SECONDS
 
 
 def create_app(settings: Settings) -> Celery:
@@ -31,7 +30,8 @@ def create_app(settings: Settings) -> Celery:
         broker_connection_max_retries=None,
         # The default scheduler keeps a pickle, and ours has nothing to remember.
         beat_scheduler="celery.beat:Scheduler",
-        beat_schedule={"turn": {"task": "turn", "schedule": TURN_SECONDS, "options": {"expires": 2}}},
+        # No message expires, as that would go by the sender's clock and the receiver's at once.
+        beat_schedule={"turn": {"task": "turn", "schedule": TURN_SECONDS}},
     )
     return app
 

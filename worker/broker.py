@@ -4,6 +4,7 @@ Its own creates a message's file and then fills it. A worker that takes the file
 """
 
 from pathlib import Path
+from queue import Empty
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -25,6 +26,13 @@ class Channel(filesystem.Channel):
                 self.data_folder_out = str(messages)  # A worker that stops puts its messages back there.
             for draft in Path(drafts).iterdir():
                 draft.replace(messages / draft.name)
+
+    def _get(self, queue: str) -> dict:
+        """A damaged message is dropped, as if it had been lost. Kombu has removed its file by then."""
+        try:
+            return super()._get(queue)
+        except ValueError:
+            raise Empty from None
 
 
 class Transport(filesystem.Transport):

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from celery import current_app, shared_task, signals
 
 from annotator.installation.health import HEAVY_WORKER, keep_reporting
-from annotator.installation.jobs import QUEUES, SILENCE, jobs_to_send, run_job
+from annotator.installation.jobs import QUEUES, jobs_to_send, run_job
 from annotator.workspace import Workspace
+from worker.pacing import Pacing
 
 if TYPE_CHECKING:
     from annotator.loop import Loop
 
-workspace = cache(Workspace)
+workspace, pacing = cache(Workspace), Pacing()
 
 
 @cache
@@ -25,8 +26,12 @@ def loop() -> "Loop":
 
 @shared_task(name="turn")
 def turn() -> None:
+    pacing.offer(_turn)
+
+
+def _turn() -> None:
     for job in jobs_to_send(workspace()):
-        current_app.send_task("job", [job.id], queue=QUEUES[job.kind], expires=SILENCE.total_seconds())
+        current_app.send_task("job", [job.id], queue=QUEUES[job.kind])
     loop().turn()
 
 

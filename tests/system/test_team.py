@@ -77,6 +77,11 @@ def test_only_the_web_ports_are_published_and_every_service_is_checked(services)
     assert services["label-studio"]["environment"].items() >= BEHAVIOUR.items()
 
 
+def test_logs_are_limited_and_label_studio_is_given_its_key(services):
+    assert all(service["logging"]["options"]["max-size"] == "5m" for service in services.values())
+    assert services["label-studio"]["environment"]["SECRET_KEY"] == "key-s3cret"
+
+
 def test_label_studio_gets_the_settings_that_fence_annotators_in(services):
     service = services["label-studio"]
     mounts = [

@@ -13,3 +13,16 @@ def test_a_message_is_not_seen_until_it_is_whole(workspace, monkeypatch):
     assert seen == [[]]
     with app.connection() as connection:
         assert connection.default_channel.basic_get("heavy", no_ack=True).payload[0] == [7]
+
+
+def test_a_damaged_message_is_passed_over_and_none_expires(workspace):
+    from worker.app import create_app
+
+    app = create_app(Settings())
+    app.send_task("job", [1], queue="heavy")
+    next((workspace.settings.home / "broker/messages").iterdir()).write_text('{"body": "')
+    app.send_task("job", [2], queue="heavy")
+    with app.connection() as connection:
+        assert connection.default_channel.basic_get("heavy", no_ack=True) is None
+        assert connection.default_channel.basic_get("heavy", no_ack=True).payload[0] == [2]
+    assert "options" not in app.conf.beat_schedule["turn"]

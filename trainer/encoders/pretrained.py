@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from huggingface_hub import ModelCard
+from safetensors import SafetensorError
 from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.extmath import randomized_svd
 
 from trainer import hyperparameters as hp
 from trainer.encoders import AND
+from trainer.encoders.backbones import find_backbone
 from trainer.errors import BackboneError
 from trainer.inference.backbone import Backbone
 from trainer.inference.transformer import TransformerTrunk, term_frequencies
@@ -37,14 +39,15 @@ def pretrained_trunk(backbone_name: str, texts: Sequence[str]) -> TransformerTru
 
 
 def load_backbone(name: str) -> Backbone:
+    source = find_backbone(name).source
     try:
-        model = SentenceTransformer(name, device="cpu")
-    except (OSError, ValueError) as error:
+        model = SentenceTransformer(source, device="cpu")
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
         raise BackboneError(
-            f"The backbone {name!r} could not be loaded. It must be a sentence-transformers folder, or a "
-            f"model that this machine can download from huggingface.co. ({str(error).splitlines()[0]})"
+            f"The backbone {name!r} could not be loaded. If its files are damaged, delete them, so that "
+            f"they are downloaded again. ({next(iter(str(error).strip().splitlines()), '')})"
         ) from error
-    return Backbone(model, prompt_of(model, name), _licence_of(name))
+    return Backbone(model, prompt_of(model, name), _licence_of(source))
 
 
 def _licence_of(name: str) -> str:

@@ -57,6 +57,7 @@ def install(folder: Path, supervisor: Supervisor) -> None:
 def service(settings: Settings, host: str, port: int, public_url: str) -> Service:
     program = environment_of(settings) / "bin" / "label-studio"
     data = settings.home / "label-studio" / "data"
+    host = f"[{host}]" if ":" in host else host
     command = [program, "start", "--no-browser", "--internal-host", host, "--port", port, "--data-dir", data]
     # It reads settings such as HOST, DEBUG and POSTGRE_HOST from plain names, so it gets none of the user's.
     inherited = {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "TMPDIR") if name in os.environ}

@@ -3,6 +3,7 @@
 import logging
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from trainer.errors import ServiceError
 GRACE_SECONDS = 6
 LOG_BYTES = 5_000_000
 RESTART_PAUSE_SECONDS = 2
+WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 class Stopped(Exception):
@@ -33,6 +35,9 @@ class Service:
 class Supervisor:
     logs: Path
     stopping: threading.Event
+    inherited: Sequence[int] = ()
+    """Open files that every child gets."""
+    _watchdog: subprocess.Popen | None = None
     _running: dict[str, tuple[Service, subprocess.Popen]] = field(default_factory=dict)
 
     def log_of(self, name: str) -> Path:
@@ -41,10 +46,23 @@ class Supervisor:
     def start(self, service: Service) -> subprocess.Popen:
         self.logs.mkdir(exist_ok=True)
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = subprocess.Popen(service.command, env=service.environment, cwd=self.logs, **streams)  # type: ignore[call-overload]
+        place = {"env": service.environment, "cwd": self.logs, "pass_fds": self.inherited}
+        process = subprocess.Popen(service.command, **place, **streams)  # type: ignore[call-overload]
         threading.Thread(target=_keep_log, args=(process, self.log_of(service.name)), daemon=True).start()
         self._running[service.name] = service, process
+        self._tell_watchdog()
         return process
+
+    def _tell_watchdog(self) -> None:
+        if not self._watchdog or self._watchdog.poll() is not None:
+            command = [sys.executable, "-I", "-S", str(WATCHDOG), str(GRACE_SECONDS)]
+            self._watchdog = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0
+            )
+        pids = " ".join(
+            str(process.pid) for _, process in self._running.values() if process.returncode is None
+        )
+        self._watchdog.stdin.write(f"{pids}\n".encode())  # type: ignore[union-attr]
 
     def process_of(self, name: str) -> subprocess.Popen:
         return self._running[name][1]
@@ -54,6 +72,7 @@ class Supervisor:
         process = self.start(service)
         self.wait_until(lambda: process.poll() == 0)
         del self._running[service.name]
+        self._tell_watchdog()
 
     def wait_until(self, ready: Callable[[], object]) -> None:
         """While starting, a process that fails is an error."""
@@ -85,6 +104,9 @@ class Supervisor:
                 process.wait(max(0, deadline - time.monotonic()))
             process.kill()
             process.wait()
+        if self._watchdog:
+            self._watchdog.kill()
+            self._watchdog.communicate()
 
 
 def check_port(host: str, port: int, user: str) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from annotator.cli.launcher import label_studio
+from annotator.cli.launcher.claiming import claimed
 from annotator.cli.launcher.processes import Stopped, Supervisor, check_port
 from annotator.cli.launcher.stack import Stack, answers
 from annotator.cli.output import say
@@ -27,38 +27,40 @@ from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.study.records.studies import NewAspect, create_study, list_studies
 from annotator.workspace import Workspace
-from trainer.errors import ConflictError, ServiceError
+from trainer.errors import ServiceError
 
 
 def run_stack(workspace: Workspace, stack: Stack, example: bool) -> None:
     home = workspace.settings.home
-    try:
-        lock = FileLock(home / "up.lock").acquire(blocking=False)
-    except Timeout:
-        raise ConflictError(f"Aspectwise is already running for {home}.") from None
+    with claimed(home) as lock:
+        _check_services(workspace, stack)
+        if example and "example" not in [study.name for study in list_studies(workspace)]:
+            aspects = [NewAspect(*item) for item in EXAMPLE_ASPECTS.items()]
+            create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
+        supervisor, failures = Supervisor(home / "logs", threading.Event(), [lock]), _failures(workspace)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: supervisor.stopping.set())
+        try:
+            with suppress(Stopped):
+                _start(workspace, stack, supervisor)
+                _welcome(workspace, stack)
+                for message in supervisor.keep_running(failures):
+                    say(message)
+        finally:
+            supervisor.stop()
+    say("Stopped. The next `aspectwise up` carries on from here.")
+
+
+def _check_services(workspace: Workspace, stack: Stack) -> None:
     check_port(stack.host, stack.port, "the admin pages")
     if stack.owns_label_studio:
-        check_port(stack.host, stack.port + 1, "Label Studio")
+        # Wherever it is to listen, it moves to another port if this one is taken on 127.0.0.1.
+        for host in dict.fromkeys([stack.host, "127.0.0.1"]):
+            check_port(host, stack.port + 1, "Label Studio")
     else:
         from annotator.labelstudio.client import Client  # Its SDK takes seconds to import.
 
         Client(Connection.from_settings(workspace.settings)).invitation_path()
-    if example and "example" not in [study.name for study in list_studies(workspace)]:
-        aspects = [NewAspect(*item) for item in EXAMPLE_ASPECTS.items()]
-        create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
-
-    supervisor, failures = Supervisor(home / "logs", threading.Event()), _failures(workspace)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: supervisor.stopping.set())
-    try:
-        with lock, suppress(Stopped):
-            _start(workspace, stack, supervisor)
-            _welcome(workspace, stack)
-            for message in supervisor.keep_running(failures):
-                say(message)
-    finally:
-        supervisor.stop()
-    say("Stopped. The next `aspectwise up` carries on from here.")
 
 
 def _failures(workspace: Workspace) -> Callable[[], list[str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import httpx
+from joblib import cpu_count
 
 from annotator.cli.launcher import label_studio
 from annotator.cli.launcher.processes import Service
@@ -64,9 +65,10 @@ class Stack:
         if self.owns_label_studio:
             shared["ASPECTWISE_LABEL_STUDIO_URL"] = self.local_url(self.port + 1)
             shared["ASPECTWISE_LABEL_STUDIO_TOKEN"] = owner_token(self.settings)
-        # Heavy work gets the GPU and all cores but one. Requests go before refits, and refits before it.
+        # Heavy work gets the GPU, and all but one of the cores that affinity and quota allow.
+        # Requests go before refits, and refits before it.
         light = shared | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-        heavy = shared | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 2) - 1))}
+        heavy = shared | {"OMP_NUM_THREADS": shared.get("OMP_NUM_THREADS") or str(max(1, cpu_count() - 1))}
         celery = [sys.executable, "-m", "celery", "-A", "worker.app"]
         worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat", "-Q"]
         web = [sys.executable, "-m", "annotator.web", urlsplit(_url(self.host, self.port)).netloc]

@@ -17,6 +17,7 @@ from annotator.store.versions import Release
 from annotator.study.records.documents import Addition, has_long_texts, store_documents
 from annotator.study.records.screens import check_screen, default_screen
 from annotator.workspace import Workspace
+from trainer.encoders import DEFAULT_BACKBONE
 from trainer.encoders.backbones import locate_backbone
 from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
 from trainer.hyperparameters import VECTOR_WIDTH
@@ -65,7 +66,8 @@ def create_study(
         raise InputError("A study needs at least one aspect.")
     if len(corpus.documents) < 3:
         raise InputError(f"A question needs 3 different documents, and the file has {len(corpus.documents)}.")
-    backbone = locate_backbone(backbone) if backbone else workspace.settings.backbone
+    if (backbone := backbone or workspace.settings.backbone) != DEFAULT_BACKBONE:
+        backbone = locate_backbone(backbone)
     with workspace.write() as session:
         if session.scalar(select(Study.id).filter_by(name=name)):
             raise ConflictError(f"There is already a study named {name!r}.")
