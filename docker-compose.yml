@@ -5,7 +5,10 @@ x-logging: &logging
   options: {max-size: 5m, max-file: "2"}
 
 x-aspectwise: &aspectwise
-  build: .
+  build:
+    context: .
+    args: {PIP_INDEX_URL: "${PIP_INDEX_URL:-}", PIP_EXTRA_INDEX_URL: "${PIP_EXTRA_INDEX_URL:-}",
+           ASPECTWISE_TORCH_INDEX: "${ASPECTWISE_TORCH_INDEX:-}"}
   restart: unless-stopped
   logging: *logging
   init: true

@@ -64,6 +64,13 @@ def services():
     return yaml.safe_load(result.stdout)["services"]
 
 
+def test_only_the_heavy_worker_is_built_with_cuda_and_every_image_knows_its_build_arguments(services):
+    arguments = {name: service["build"]["args"] for name, service in services.items() if "build" in service}
+    assert [name for name in arguments if "ASPECTWISE_TORCH_BUILD" in arguments[name]] == ["heavy-worker"]
+    declared = re.findall(r"^ARG (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+    assert set(arguments["heavy-worker"]) == set(declared)
+
+
 @pytest.mark.parametrize("missing", SECRETS)
 def test_no_password_has_a_default(missing):
     result = compose_config({name: value for name, value in SECRETS.items() if name != missing})

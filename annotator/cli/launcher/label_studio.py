@@ -7,6 +7,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from annotator.cli.installer import own_index, pip_settings
 from annotator.cli.launcher.processes import Service, Supervisor
 from annotator.credentials import generated_secret
 from annotator.labelstudio.connection import owner_token
@@ -39,14 +40,21 @@ def is_installed(folder: Path) -> bool:
     return (folder / REQUIREMENT).exists()
 
 
+def uv_environment() -> dict[str, str]:
+    """uv does not read pip's settings, so it is told of an index that replaces PyPI there."""
+    is_told = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
+    index = None if is_told else own_index(pip_settings())
+    return os.environ | ({"UV_DEFAULT_INDEX": index} if index else {})
+
+
 def install(folder: Path, supervisor: Supervisor) -> None:
-    uv = find_uv_bin()
+    uv, environment = find_uv_bin(), uv_environment()
     try:
         for arguments in (
             ["venv", "--allow-existing", "--python", sys.executable, str(folder)],
             ["pip", "install", "--python", str(folder), REQUIREMENT],
         ):
-            supervisor.run(Service("Installing Label Studio", [uv, *arguments], os.environ))
+            supervisor.run(Service("Installing Label Studio", [uv, *arguments], environment))
     except ServiceError as error:
         raise ServiceError(
             f"{error}\nCheck the connection to the package index, and run this again."
