@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from annotator.corpus.dialect import SEPARATORS
+
 INPUT = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -33,8 +35,10 @@ def with_study(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def columns(command: Callable[..., None]) -> Callable[..., None]:
-    """Which columns of FILE to read, as keyword arguments for `read_corpus`."""
+    """How to read FILE, as keyword arguments for `read_corpus`."""
     for option in [
+        click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Guessed if not given."),
+        click.option("--header-row", type=int, metavar="N", help="Guessed if not given; 0 for none."),
         click.option("--title-column", metavar="C", help="Guessed if not given; - for none."),
         click.option("--id-column", metavar="C", help="Guessed if not given; - to number the rows."),
         click.option(

@@ -36,6 +36,9 @@ def inspect(file: Path, as_json: bool, **columns: Any) -> None:
         return print_json(vars(corpus) | {"documents": len(corpus.documents)})
     say(f"{len(corpus.documents):,} documents ({corpus.format}), {corpus.title_only:,} with only a title.")
     say(f"Text: {', '.join(corpus.text_columns) or 'none'}. Title: {corpus.title_column or 'none'}.")
+    if corpus.header_row is not None:
+        separator = f" Separator: {corpus.separator}." if corpus.separator else ""
+        say(f"Header: {f'row {corpus.header_row}' if corpus.header_row else 'none'}.{separator}")
     say(f"Id: {corpus.id_column or 'the row number'}.")
     return _list_skipped(corpus.skipped, len(corpus.skipped))
 
@@ -79,13 +82,16 @@ def new(
 @options.with_study
 @click.argument("file", type=options.INPUT)
 @options.columns
+@click.option("--with-removed", is_flag=True, help="Also add those that were removed from STUDY.")
 @options.as_json
-def add(workspace: Workspace, study: Study, file: Path, as_json: bool, **columns: Any) -> None:
+def add(
+    workspace: Workspace, study: Study, file: Path, with_removed: bool, as_json: bool, **columns: Any
+) -> None:
     """Add the documents in FILE to STUDY."""
     from annotator.corpus import read_corpus
     from annotator.study.records.documents import add_documents
 
-    addition = add_documents(workspace, study, read_corpus(file, **columns))
+    addition = add_documents(workspace, study, read_corpus(file, **columns), with_removed)
     if as_json:
         return print_json(addition)
     say(f"Added {addition.added:,} documents.")

@@ -1,7 +1,7 @@
 """Reading and writing users' files. A format's libraries load only when that format is used."""
 
 from annotator.corpus.documents import Corpus, Skipped, SourceDocument
-from annotator.corpus.formats import SUFFIXES, read_table
+from annotator.corpus.formats import SUFFIXES, first_rows, read_table
 from annotator.corpus.reading import corpus_of, read_corpus, read_texts
 from annotator.corpus.ris_writing import write_ris
 from annotator.corpus.table import Row, Table
@@ -15,6 +15,7 @@ __all__ = [
     "SourceDocument",
     "Table",
     "corpus_of",
+    "first_rows",
     "read_corpus",
     "read_table",
     "read_texts",

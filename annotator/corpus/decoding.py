@@ -16,7 +16,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_text(path: Path) -> str:
-    return decode(_gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes())
+    if path.suffix.lower() == ".gz":
+        return decode(_gunzip(path))
+    limits.check_fits_memory(path.stat().st_size)
+    return decode(path.read_bytes())
 
 
 def decode(content: bytes) -> str:
@@ -47,8 +50,11 @@ def _gunzip(path: Path) -> bytes:
     try:
         with gzip.open(path) as stream:
             # Seeking unpacks without keeping anything, so a refusal costs no memory.
-            limits.check_unpacked_size(stream.seek(limits.MAX_UNPACKED_BYTES + 1))
+            most = limits.most_text_bytes()
+            size = stream.seek(min(limits.MAX_UNPACKED_BYTES, most) + 1)
+            limits.check_unpacked_size(size)
+            limits.check_fits_memory(size, most)
             stream.seek(0)
-            return stream.read()
+            return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"it is not a whole gzip file ({error}).") from error

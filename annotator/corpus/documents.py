@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class SourceDocument:
-    """One record. `fields` are its cells other than the text; `identifiers` are `doi:…` and `pmid:…`."""
+    """One record. `fields` are its cells but a sole text column's. `identifiers`: `doi:…` and `pmid:…`."""
 
     id: str
     text: str
@@ -29,7 +29,10 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Corpus:
-    """`id_column` is None where ids are ordinals. `title_only` counts documents whose text is a title."""
+    """`id_column` is None where ids are ordinals. `title_only` counts documents whose text is a title.
+
+    `header_row` and the name of the `separator` are those of a spreadsheet or a delimited file.
+    """
 
     documents: list[SourceDocument]
     skipped: list[Skipped]
@@ -39,3 +42,5 @@ class Corpus:
     title_column: str | None
     format: str
     title_only: int = 0
+    header_row: int | None = None
+    separator: str | None = None

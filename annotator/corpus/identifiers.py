@@ -30,6 +30,8 @@ class IdentifierFinder:
         self._link_columns = links if self.columns or self._from_ris else []
 
     def __call__(self, cells: Mapping[str, str]) -> tuple[str, ...]:
+        if not (self.columns or self._from_ris):
+            return ()
         found = [doi for column in self._doi_columns for doi in _dois(cells[column])[:1]]
         pmids = [cells[column] for column in self._pmid_columns]
         if self._from_ris:

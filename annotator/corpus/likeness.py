@@ -48,6 +48,8 @@ def _texts(table: Table, names: list[str]) -> list[list[str]]:
         for name, text in zip(names, texts, strict=True):
             if not text or "\0" in text:
                 raise InputError(f"Row {row.number} has no text under {name!r}.")
+            if table.is_error(text):
+                raise InputError(f"Row {row.number} has the spreadsheet error {text} under {name!r}.")
     return found
 
 

@@ -1,5 +1,6 @@
 """The largest inputs that are read. Anything past them is refused with a `LimitError`."""
 
+from annotator.corpus.memory import free_bytes
 from trainer.errors import LimitError
 
 MAX_FILE_BYTES = 2 * 10**9
@@ -7,6 +8,9 @@ MAX_UNPACKED_BYTES = 4 * 10**9
 MAX_DOCUMENT_CHARACTERS = 1_000_000
 MAX_DOCUMENTS = 2_000_000
 MAX_COLUMNS = 2_000
+LEAST_MEMORY_FACTOR = 2
+"""Reading takes at least this many times the size of a file's text. Most files take twice that."""
+TOO_LARGE_FOR_MEMORY = "it is too large to be read in the memory that is free here. Split it."
 
 
 def check_file_size(size: int) -> None:
@@ -17,6 +21,16 @@ def check_file_size(size: int) -> None:
 def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise LimitError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. Split it.")
+
+
+def most_text_bytes() -> int:
+    return free_bytes() // LEAST_MEMORY_FACTOR
+
+
+def check_fits_memory(size: int, most: int | None = None) -> None:
+    """Before reading, because a process that runs out of memory may be killed without a word."""
+    if size > (most_text_bytes() if most is None else most):
+        raise LimitError(TOO_LARGE_FOR_MEMORY)
 
 
 def check_record_count(count: int) -> None:

@@ -11,6 +11,7 @@ from annotator.corpus.writing import atomic_text_write
 
 _TABULAR_NAMES = {
     "TI": names.TITLE,
+    "AB": names.TEXT,
     "ID": names.ID,
     "DO": names.DOI,
     "AU": (*names.AUTHORS, "author"),
@@ -40,11 +41,27 @@ def _entries(document: SourceDocument) -> list[tuple[str, str]]:
     # Reference managers list records by title, so a text without one lends its start.
     title = document.title or first.get("TI") or document.text[:200]
     head.append(("TI", title))
-    if title.split() != document.text.split():
-        head.append(("AB", document.text))
+    if (abstract := _missing_abstract(document)) and title.split() != abstract.split():
+        head.append(("AB", abstract))
     head.append(("ID", document.id))
     written = {(tag, first.get(tag)) for tag in ("TY", "TI")} | {("ID", document.id)}
-    return head + [entry for entry in entries if entry not in written] + _missing_links(document)
+    rest = (entry for entry in entries if entry not in written)
+    # A record has one ID, which is the study's.
+    head += [("N1", f"original id: {value}") if tag == "ID" else (tag, value) for tag, value in rest]
+    return head + _missing_links(document)
+
+
+def _missing_abstract(document: SourceDocument) -> str:
+    """The text, less what its fields already carry where it was joined from them."""
+    from_ris, text = "type_of_reference" in document.fields, document.text.split("\n")
+    tags = {column: _tag(column, from_ris) for column in document.fields}
+    lines = {column: cell.strip().split("\n") for column, cell in document.fields.items()}
+    if not set(text) <= {line for cell in lines.values() for line in cell}:
+        return document.text
+    if "AB" in tags.values():
+        return ""
+    tagged = {line for column, cell in lines.items() if tags[column] for line in cell}
+    return "\n".join(line for line in text if line not in tagged)
 
 
 def _field_entries(fields: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -53,13 +70,13 @@ def _field_entries(fields: dict[str, str]) -> Iterator[tuple[str, str]]:
         tag = _tag(column, from_ris)
         # Readers join the values of a repeated tag with newlines; spreadsheets use semicolons.
         values = re.split("[;\n]" if tag in ("AU", "KW") and not from_ris else "\n", cell)
-        for value in filter(str.strip, [cell] if tag == "TI" else values):
+        for value in filter(str.strip, [cell] if tag in ("TI", "AB") else values):
             yield (tag, value) if tag else ("N1", f"{column}: {value}")
 
 
 def _missing_links(document: SourceDocument) -> list[tuple[str, str]]:
     """RIS has no tag for the PMID, so it travels as a link unless the original fields carry it."""
-    if "type_of_reference" in document.fields:
+    if "type_of_reference" in document.fields and "pmid" not in document.fields:
         return []
     pmids = [name.removeprefix("pmid:") for name in document.identifiers if name.startswith("pmid:")]
     return [("UR", f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/") for pmid in pmids]

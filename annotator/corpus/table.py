@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.corpus import limits
-from trainer.errors import InputError
+from annotator.corpus.dialect import Dialect
+from trainer.errors import InputError, LimitError
+
+_ERROR_NAMES = "REF VALUE DIV/0 NUM NULL SPILL CALC FIELD BLOCKED CONNECT BUSY UNKNOWN PYTHON ERROR"
+_ERROR_VALUES = {"#N/A", "#NAME?", "#GETTING_DATA", *(f"#{name}!" for name in _ERROR_NAMES.split())}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +23,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """Only a spreadsheet or a delimited file has a `dialect`: the one in which it was read."""
+
     columns: tuple[str, ...]
     rows: list[Row]
     format: str
+    dialect: Dialect | None = None
+    header_is_chosen: bool = False
 
     @classmethod
     def from_records(cls, records: Iterable[Row], format: str) -> "Table":
@@ -38,6 +46,10 @@ class Table:
             if len(row.cells) < len(blank):
                 rows[index] = Row(row.number, blank | row.cells)
         return cls(tuple(blank), rows, format)
+
+    def is_error(self, cell: str) -> bool:
+        """Whether the cell shows a formula's failure, such as `#NAME?`, which saving as CSV keeps."""
+        return cell in _ERROR_VALUES and self.dialect is not None and self.format != "lines"
 
     def find(self, name: str) -> str | None:
         """The one column that `name` means, ignoring case, outer space and any dotted prefix."""
@@ -62,16 +74,23 @@ class Table:
         return whole or [column for column in folded if folded[column].endswith(f".{wanted}")]
 
 
+def value_of(cell: str) -> str:
+    """As a label or a summary, for which a spreadsheet's error is no value."""
+    return "" if (value := cell.strip()) in _ERROR_VALUES else value
+
+
 def listed(columns: Iterable[str]) -> str:
     return ", ".join(repr(column[:80]) for column in columns)
 
 
 @contextmanager
 def naming_file(path: Path) -> Iterator[None]:
-    """Start the message of any input or file-system error with the file's name."""
+    """Start the message of any input, memory or file-system error with the file's name."""
     try:
         yield
     except InputError as error:
         raise type(error)(f"{path.name}: {error}") from error
+    except MemoryError as error:
+        raise LimitError(f"{path.name}: {limits.TOO_LARGE_FOR_MEMORY}") from error
     except OSError as error:
         raise InputError(f"{path.name}: {error.strerror or error}.") from error

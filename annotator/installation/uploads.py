@@ -13,7 +13,10 @@ from typing import IO
 
 from filelock import FileLock
 
-from annotator.corpus import Corpus, read_corpus, read_table
+from annotator.corpus import Corpus, Table, corpus_of, first_rows, read_table
+from annotator.corpus.dialect import GUESSED, Dialect, DialectError
+from annotator.corpus.layout import NO_COLUMN
+from annotator.corpus.table import naming_file
 from annotator.store.files import new_name, remove
 from annotator.study.records.browsing import PREVIEW_DOCUMENTS
 from annotator.workspace import Workspace
@@ -21,6 +24,7 @@ from trainer.errors import InputError, NotFoundError
 
 KEPT_SECONDS = 24 * 3600
 LONGEST_FILE_NAME = 60
+LONGEST_SHOWN_ROW = 100
 IMPORTED = ".imported"
 
 SentFile = tuple[str, IO[bytes]]
@@ -34,6 +38,17 @@ class ColumnChoice:
     text: tuple[str, ...] = ()
     id: str | None = None
     title: str | None = None
+    dialect: Dialect = GUESSED
+
+    def among(self, columns: Sequence[str]) -> "ColumnChoice":
+        """Without the names that went with another header row or separator."""
+        known = {*columns, NO_COLUMN}
+        return ColumnChoice(
+            tuple(name for name in self.text if name in columns),
+            self.id if self.id in known else None,
+            self.title if self.title in known else None,
+            self.dialect,
+        )
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class Preview:
     """What an import would read, with only a few of the documents. None if there is a `problem`."""
     documents: int = 0
     problem: str = ""
+    dialect: Dialect | None = None
+    """That of a spreadsheet or a delimited file, as far as it is known. Other files have none."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +71,12 @@ class Upload:
         return self.path.parent.name
 
     def read(self, columns: ColumnChoice) -> Corpus:
-        return read_corpus(self.path, columns.text, columns.id, columns.title)
+        return self.corpus_of(read_table(self.path, columns.dialect), columns)
+
+    def corpus_of(self, table: Table, columns: ColumnChoice) -> Corpus:
+        columns = columns.among(table.columns)
+        with naming_file(self.path):
+            return corpus_of(table, columns.text, columns.id, columns.title)
 
     def discard(self, imported_into: str = "") -> None:
         """A note of the study that it went into stays, for a form that is sent a second time."""
@@ -97,7 +119,7 @@ def received(workspace: Workspace, files: Sequence[SentFile]) -> Iterator[Path]:
 
 
 def store_corpus_upload(workspace: Workspace, files: Sequence[SentFile]) -> Upload:
-    """A file that no choice of columns would make readable is refused, and not kept."""
+    """A file that no choice in the preview would make readable is refused, and not kept."""
     upload = store_upload(workspace, files)
     try:
         preview(upload, ColumnChoice())
@@ -125,11 +147,21 @@ def one_import(workspace: Workspace, key: str) -> Iterator[str | None]:
 @lru_cache(maxsize=8)
 def preview(upload: Upload, columns: ColumnChoice) -> Preview:
     try:
-        corpus = upload.read(columns)
+        table = read_table(upload.path, columns.dialect)
+    except DialectError as error:
+        return Preview((), problem=str(error), dialect=columns.dialect)
+    try:
+        corpus = upload.corpus_of(table, columns)
     except InputError as error:
-        return Preview(read_table(upload.path).columns, problem=str(error))
+        return Preview(table.columns, problem=str(error), dialect=table.dialect)
     spread = corpus.documents[:: max(1, len(corpus.documents) // PREVIEW_DOCUMENTS)][:PREVIEW_DOCUMENTS]
-    return Preview(corpus.columns, replace(corpus, documents=spread), len(corpus.documents))
+    return Preview(table.columns, replace(corpus, documents=spread), len(corpus.documents), "", table.dialect)
+
+
+@lru_cache(maxsize=8)
+def header_choices(upload: Upload) -> dict[int, str]:
+    """The start of each of the first rows, by its number."""
+    return {number: row[:LONGEST_SHOWN_ROW] for number, row in first_rows(upload.path).items()}
 
 
 def sample_corpus(upload: Upload, columns: ColumnChoice) -> Corpus:

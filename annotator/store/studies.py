@@ -91,7 +91,7 @@ class Document(Base):
     text_hash: Mapped[str]
     words: Mapped[int]
     fields: Mapped[dict[str, Any]]
-    # Space-separated `doi:…` and `pmid:…`.
+    # Space-separated `doi:…` and `pmid:…`; after a removal, the fingerprints that keep it out.
     identifiers: Mapped[str]
     role: Mapped[DocumentRole]
 

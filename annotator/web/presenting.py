@@ -18,6 +18,9 @@ UNITS = {"d": 86400, "h": 3600, "min": 60}
 OPTIONS_AS_FIELDS = {
     "--text-column": "the Text boxes",
     "--id-column": "the Id list",
+    "--header-row 0": "“No header” in the Header list",
+    "--header-row": "the Header list",
+    "--separator": "the Separator list",
     "--aspect": "the list beside the file",
 }
 

@@ -8,10 +8,12 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.corpus import write_rows
+from annotator.corpus.dialect import SEPARATORS, Dialect
 from annotator.corpus.layout import NO_COLUMN
 from annotator.installation.uploads import (
     ColumnChoice,
     find_upload,
+    header_choices,
     one_import,
     preview,
     sample_corpus,
@@ -66,7 +68,13 @@ def columns(key: str) -> str:
             return render_template("start/added.html", target=study.name, addition=addition)
     found = preview(stored, _columns())
     return render_template(
-        "start/columns.html", upload=stored, preview=found, chosen=_columns(), no_column=NO_COLUMN
+        "start/columns.html",
+        upload=stored,
+        preview=found,
+        chosen=_columns().among(found.columns),
+        no_column=NO_COLUMN,
+        rows=header_choices(stored) if found.dialect else {},
+        separators=SEPARATORS,
     )
 
 
@@ -109,4 +117,5 @@ def try_out(key: str) -> str:
 
 def _columns() -> ColumnChoice:
     query = request.args
-    return ColumnChoice(tuple(query.getlist("text")), query.get("id") or None, query.get("title") or None)
+    dialect = Dialect.named(query.get("header", type=int), query.get("separator"))
+    return ColumnChoice(tuple(query.getlist("text")), query.get("id"), query.get("title"), dialect)

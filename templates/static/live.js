@@ -1,7 +1,8 @@
 // The parts of a page that are marked data-live follow the server's.
 const PAUSE_MS = 2000;
 const FOCUSABLE = "a, button, input, select";
-const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
+const idOf = (part) => part.getAttribute("id"); // A form's `id` is its field of that name, if it has one.
+const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [idOf(part), part.innerHTML]));
 
 export function parsed(html) {
   return new DOMParser().parseFromString(html, "text/html");
@@ -16,8 +17,8 @@ export async function refresh() {
   const page = parsed(await response.text());
   if (address !== location.href) return; // A later choice has its own request.
   for (const part of document.querySelectorAll("[data-live]")) {
-    const next = page.getElementById(part.id);
-    if (next && next.innerHTML !== served.get(part.id)) replace(part, next);
+    const next = page.getElementById(idOf(part));
+    if (next && next.innerHTML !== served.get(idOf(part))) replace(part, next);
   }
 }
 
@@ -26,7 +27,7 @@ function replace(part, next) {
   const identity = (control) => [control.name, control.type === "checkbox" && control.value, control.href,
     control.getAttribute("formaction"), control.dataset.copy, control.readOnly && control.value].join();
   const focused = part.contains(document.activeElement) && identity(document.activeElement);
-  served.set(part.id, next.innerHTML);
+  served.set(idOf(part), next.innerHTML);
   part.replaceWith(next);
   if (focused) [...next.querySelectorAll(FOCUSABLE)].find((control) => identity(control) === focused)?.focus();
 }

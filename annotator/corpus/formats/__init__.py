@@ -2,8 +2,11 @@
 
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from annotator.corpus import limits
+from annotator.corpus.dialect import GUESSED, Dialect
+from annotator.corpus.formats import references
 from annotator.corpus.table import Table, naming_file
 from trainer.errors import InputError
 
@@ -14,9 +17,7 @@ _TEXT_FORMATS = {
     ".json": "json_document",
     ".jsonl": "json_lines",
     ".ndjson": "json_lines",
-    ".ris": "ris",
-    ".nbib": "medline",
-    ".medline": "medline",
+    **dict.fromkeys(references.SUFFIXES, "references"),
     ".txt": "txt",
 }
 _FORMATS = {
@@ -26,17 +27,31 @@ _FORMATS = {
     ".parquet": "parquet",
     ".zip": "text_files",
 }
+_GRIDS = ("delimited", "txt", "xlsx")
+"""Their `read` also takes a dialect, and they have `first_rows(path)`."""
 SUFFIXES = tuple(_FORMATS)
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, dialect: Dialect = GUESSED) -> Table:
     """Any supported file or folder, as rows of strings."""
     with naming_file(path):
         limits.check_file_size(path.stat().st_size)
-        table: Table = import_module(f"{__name__}.{_module(path)}").read(path)
+        if dialect != GUESSED and _module(path) not in _GRIDS:
+            raise InputError("this kind of file has no header row or separator to choose.")
+        table: Table = _reader(path).read(path) if dialect == GUESSED else _reader(path).read(path, dialect)
         if not table.columns:
             raise InputError("it holds no records.")
         return table
+
+
+def first_rows(path: Path) -> dict[int, str]:
+    """The rows at the top of a spreadsheet or a delimited file, by number, to choose its header from."""
+    with naming_file(path):
+        return {number: " | ".join(cells) for number, cells in _reader(path).first_rows(path)}
+
+
+def _reader(path: Path) -> ModuleType:
+    return import_module(f"{__name__}.{_module(path)}")
 
 
 def _module(path: Path) -> str:

@@ -12,7 +12,10 @@ from trainer.errors import InputError
 
 
 def read(path: Path) -> Table:
-    text = read_text(path)
+    return parse(read_text(path))
+
+
+def parse(text: str) -> Table:
     if not text or text.isspace():
         return Table((), [], "json")
     try:

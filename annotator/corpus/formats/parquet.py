@@ -24,6 +24,7 @@ def read(path: Path) -> Table:
             for batch in file.iter_batches(batch_size=256):
                 size += batch.nbytes
                 limits.check_unpacked_size(size)
+            limits.check_fits_memory(size)
             return Table.from_records(_rows(file), "parquet")
     except (pyarrow.ArrowException, UnicodeDecodeError) as error:
         raise InputError(f"it is not a readable Parquet file ({error}).") from error

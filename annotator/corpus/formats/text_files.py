@@ -32,7 +32,8 @@ def _rows(sizes: dict[str, int], content_of: Callable[[str], bytes]) -> Iterator
     if not texts:
         raise InputError(f"it holds no text files ({', '.join(_TEXT_SUFFIXES)}).")
     limits.check_record_count(len(names))
-    limits.check_unpacked_size(sum(sizes[name] for name in texts))
+    limits.check_unpacked_size(size := sum(sizes[name] for name in texts))
+    limits.check_fits_memory(size)
     # Zipping a folder puts its name before every path; without it, both give the same ids.
     first, last = PurePosixPath(names[0]), PurePosixPath(names[-1])
     root = next((folder for folder in first.parents if folder in last.parents), None)

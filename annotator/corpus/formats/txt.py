@@ -1,17 +1,29 @@
-"""A .txt file, which is what PubMed, Web of Science and Excel call exports of different formats."""
+"""A .txt file: an export of references, a table, JSON, or else a text on each line."""
 
 import re
 from pathlib import Path
 
 from annotator.corpus.decoding import read_text
-from annotator.corpus.formats import delimited, medline, ris
+from annotator.corpus.dialect import GUESSED, ONE_COLUMN, Dialect
+from annotator.corpus.formats import delimited, json_document, references
+from annotator.corpus.formats.grid import read_grid
 from annotator.corpus.table import Table
 
-_FIRST_TAG = re.compile(r"^(PMID-|TY {1,2}-) ", re.MULTILINE)
+first_rows = delimited.first_rows
 
 
-def read(path: Path) -> Table:
+def read(path: Path, dialect: Dialect = GUESSED) -> Table:
     text = read_text(path)
-    if tag := _FIRST_TAG.search(text, 0, 10_000):
-        return medline.parse(text) if tag[1] == "PMID-" else ris.parse(text)
-    return delimited.parse(text)
+    if dialect == GUESSED:
+        if format := references.recognise(text):
+            return references.parse(text, format)
+        if re.match(r'\s*(?:\[\s*)?{\s*"', text):
+            return json_document.parse(text)
+    if dialect.separator is None and not delimited.is_table(text, dialect.header_row):
+        dialect = Dialect(dialect.header_row, ONE_COLUMN)
+    if dialect.separator == ONE_COLUMN:
+        header_row = delimited.header_of_list(text) if dialect.header_row is None else dialect.header_row
+        if not header_row:  # Quotation marks are then a part of the texts.
+            return read_grid(delimited.numbered_lines(text), "lines", Dialect(0, ONE_COLUMN))
+        dialect = Dialect(header_row, ONE_COLUMN)
+    return delimited.parse(text, dialect)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from numpy.typing import NDArray
 
 from annotator.corpus import Corpus, SourceDocument, Table
+from annotator.corpus.table import value_of
 from annotator.study.records.studies import NewAspect
 from trainer.errors import InputError
 from trainer.evaluation.retrieval import Retrieval
@@ -58,6 +59,6 @@ def labelled_split(
 def labels_in(corpus: Corpus, documents: Sequence[SourceDocument], name: str) -> Labels:
     column = Table(corpus.columns, [], corpus.format).column(name)
     try:
-        return Labels.parse([document.fields.get(column, "") for document in documents])
+        return Labels.parse([value_of(document.fields.get(column, "")) for document in documents])
     except InputError as error:
         raise InputError(f"The column {column!r} cannot be used. {error}") from error

@@ -21,7 +21,7 @@ from annotator.study.records.documents import join_pool
 from annotator.study.records.recording import Reply, check_answer, record
 from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.studies import find_aspect
-from annotator.study.records.texts import typed_query_id
+from annotator.study.records.texts import typed_query_id, without_removed
 from annotator.workspace import Workspace
 from trainer.errors import AspectwiseError, InputError
 
@@ -44,12 +44,15 @@ class Imported:
     """Texts that were new to the study, and have joined it."""
     held_out: int = 0
     """Rows that the test set has, which are passed over."""
+    removed: int = 0
+    """Rows with the text of a document that was removed, which are passed over."""
 
     def __str__(self) -> str:
         passed = {
             "without a clear answer": self.unanswered,
             "derived": self.derived,
             "in the test set": self.held_out,
+            "with a removed document": self.removed,
         }
         why = ", ".join(f"{count:,} {reason}" for reason, count in passed.items() if count)
         return (
@@ -74,10 +77,16 @@ def import_texts(workspace: Workspace, study: Study, table: Table, name: str, an
         raise InputError("It does not say which aspect its texts are alike in. Choose one with --aspect.")
     aspect, rows = find_aspect(study, name or study.aspects[0].name), read_likenesses(table)
     with workspace.write(study) as session:
-        found = import_likenesses(session, study, aspect, rows, annotator)
-    unanswered = len(table.rows) - len(rows) + found.trivial
-    known = len(table.rows) - unanswered - found.held_out - found.added
-    return Imported(found.added, known, unanswered, documents=found.documents, held_out=found.held_out)
+        kept = without_removed(session, study, rows)
+        found = import_likenesses(session, study, aspect, kept, annotator)
+    return Imported(
+        found.added,
+        already_known=len(kept) - found.trivial - found.held_out - found.added,
+        unanswered=len(table.rows) - len(rows) + found.trivial,
+        documents=found.documents,
+        held_out=found.held_out,
+        removed=len(rows) - len(kept),
+    )
 
 
 def import_table(workspace: Workspace, study: Study, table: Table) -> Imported:

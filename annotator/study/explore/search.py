@@ -18,8 +18,8 @@ from annotator.store.versions import Version
 from annotator.study.models.caching import cached_features
 from annotator.study.models.index import index_of, rough_cosines, vectors_at, whole_index
 from annotator.study.models.loading import head_of, trunk_of
-from annotator.study.records.document_files import as_source, streamed_documents, write_documents
-from annotator.study.records.documents import documents_by_id, find_documents
+from annotator.study.records.document_files import streamed_documents, write_documents
+from annotator.study.records.documents import as_source, documents_by_id, find_documents
 from annotator.study.records.pairs import verdicts_about
 from annotator.study.records.studies import find_aspect
 from annotator.study.records.texts import ids_with_text

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy.orm import Session
 
 from annotator.corpus import Table
+from annotator.corpus.table import value_of
 from annotator.store.studies import Document, Study
 from annotator.study.records.document_files import field_names
 from annotator.study.records.studies import find_aspect
@@ -45,7 +46,7 @@ class Columns:
 
     def cells(self, name: str) -> list[str]:
         column = self.full_name(name)
-        return [document.fields.get(column, "").strip() for document in self.documents]
+        return [value_of(document.fields.get(column, "")) for document in self.documents]
 
     def classes(self, name: str) -> list[str | None]:
         """Ratings from 1 to 5 become low and high."""

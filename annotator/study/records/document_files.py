@@ -6,16 +6,9 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.corpus import SourceDocument, write_rows
+from annotator.corpus import write_rows
 from annotator.store.studies import Document, Study
-from annotator.study.records.documents import chunks, documents_by_id
-
-
-def as_source(document: Document) -> SourceDocument:
-    text = document.text.removeprefix(f"{document.title}\n") if document.title else document.text
-    return SourceDocument(
-        document.key, text, document.title, document.fields, tuple(document.identifiers.split()), 0
-    )
+from annotator.study.records.documents import as_source, chunks, documents_by_id
 
 
 def streamed_documents(session: Session, ids: Sequence[int]) -> Iterator[Document]:

@@ -1,20 +1,21 @@
 """Adding, finding and removing a study's documents."""
 
-import hashlib
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from sqlalchemy import bindparam, delete, func, insert, select, union, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, union, update
+from sqlalchemy.orm import Mapped, Session
 
 from annotator.corpus import Corpus, Skipped, SourceDocument, limits
+from annotator.corpus.duplicates import Duplicates, digest, is_fuller
 from annotator.store.curation import HoldoutItem
 from annotator.store.enums import Channel, DocumentRole, OfferState
 from annotator.store.ledger import Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
+from annotator.study.records.removals import Removals, fingerprints
 from annotator.workspace import Workspace
 from trainer.encoders import DEFAULT_BACKBONE
 from trainer.errors import ConflictError, InputError, LimitError, NotFoundError
@@ -39,52 +40,98 @@ class Addition:
 
 
 def text_hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+    return digest(text)
 
 
 def chunks(items: Sequence, size: int = CHUNK) -> Iterable[Sequence]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def add_documents(workspace: Workspace, study: Study, corpus: Corpus) -> Addition:
+def as_source(document: Document) -> SourceDocument:
+    text = document.text.removeprefix(f"{document.title}\n") if document.title else document.text
+    return SourceDocument(
+        document.key, text, document.title, document.fields, tuple(document.identifiers.split()), 0
+    )
+
+
+def add_documents(workspace: Workspace, study: Study, corpus: Corpus, with_removed: bool = False) -> Addition:
     with workspace.write(study) as session:
-        return store_documents(session, study, corpus)
+        return store_documents(session, study, corpus, with_removed)
 
 
-def store_documents(session: Session, study: Study, corpus: Corpus) -> Addition:
-    """Documents that the study already has, by text, DOI or PMID, are listed as skipped."""
-    keys: set[str] = set()
-    known: dict[str, str] = {}
-    stored = select(Document.key, Document.text_hash, Document.identifiers, Document.role)
-    for key, digest, identifiers, role in session.execute(stored.filter_by(study_id=study.id)):
-        keys.add(key)
-        if role in CORPUS_ROLES:
-            known |= dict.fromkeys([digest, *identifiers.split()], key)
+def store_documents(session: Session, study: Study, corpus: Corpus, with_removed: bool = False) -> Addition:
+    """Documents that the study has, or has removed, are listed as skipped."""
+    here = select(Document.key).filter_by(study_id=study.id)
+    stored = session.scalar(here.with_only_columns(func.count(Document.id))) or 0
     # Without an id column, numbering carries on from the highest number so far.
-    offset = 0 if corpus.id_column else max((int(key) for key in keys if key.isdecimal()), default=0)
+    keys = () if corpus.id_column else session.scalars(here)
+    offset = max((int(key) for key in keys if key.isdecimal()), default=0)
+    given = [_row(study, d.id if corpus.id_column else str(offset + int(d.id)), d) for d in corpus.documents]
+    taken = _keys_by(session, study, Document.key, [row["key"] for row in given] if stored else [])
+    hashes = [row["text_hash"] for row in given] if stored else []
+    same_text = _keys_by(session, study, Document.text_hash, hashes, Document.role.in_(CORPUS_ROLES))
+    papers, removals = _papers_named_by(session, study, corpus.documents), Removals(session, study)
 
     rows, skipped = [], list(corpus.skipped)
-    for document in corpus.documents:
-        key = document.id if corpus.id_column else str(offset + int(document.id))
-        row = _row(study, key, document)
-        if twin := next(filter(None, map(known.get, [row["text_hash"], *document.identifiers])), None):
-            skipped.append(Skipped(document.row, document.id, f"already in the study as {twin}"))
-        elif key in keys:
+    for document, row in zip(corpus.documents, given, strict=True):
+        key = row["key"]
+        if twin := same_text.get(row["text_hash"]):
+            reason = f"already in the study as {twin}"
+        elif document.identifiers and (paper := papers.find(document)):
+            reason = f"already in the study as {paper.id}{', with less text' * is_fuller(document, paper)}"
+        elif not with_removed and (former := removals.key_of(document)):
+            reason = f"was removed from the study, where it was {former}"
+        elif not with_removed and key in removals.keys:
+            reason = "has the id of a document that was removed from the study"
+        elif key in taken and key not in removals.keys:
             raise InputError(
                 f"Row {document.row} has the id {key!r}, which the study uses for another text. "
                 "Give the new documents ids of their own, or name another column with --id-column."
             )
         else:
             rows.append(row)
-    if len(keys) + len(rows) > limits.MAX_DOCUMENTS:
+            continue
+        skipped.append(Skipped(document.row, document.id, reason))
+    if stored + len(rows) > limits.MAX_DOCUMENTS:
         raise LimitError(f"A study can have {limits.MAX_DOCUMENTS:,} documents at most. Start another.")
-    _assign_roles(session, study, rows, len(keys))
+    _free_keys(session, study, [row["key"] for row in rows if row["key"] in removals.keys])
+    _assign_roles(session, study, rows, stored)
     for chunk in chunks(rows):
         session.execute(insert(Document.__table__), chunk)  # type: ignore[arg-type]
     if rows:
         note_corpus_change(session, study)
         suit_backbone(session, study)
     return Addition(len(rows), sorted(skipped, key=lambda entry: entry.row))
+
+
+def _keys_by(
+    session: Session, study: Study, column: Mapped[str], values: Sequence[str], *where: ColumnElement[bool]
+) -> dict[str, str]:
+    """The ids that users see, of the documents that have one of these values in the column."""
+    query = select(column, Document.key).where(Document.study_id == study.id, *where)
+    parts = (session.execute(query.where(column.in_(chunk))) for chunk in chunks(values))
+    return {value: key for part in parts for value, key in part}
+
+
+def _papers_named_by(session: Session, study: Study, documents: Sequence[SourceDocument]) -> Duplicates:
+    """Those of the study that share a DOI or a PMID with any of the documents."""
+    papers = Duplicates()
+    if wanted := {identifier for document in documents for identifier in document.identifiers}:
+        stored = select(Document.id, Document.identifiers).filter_by(study_id=study.id)
+        rows = session.execute(stored.where(Document.role.in_(CORPUS_ROLES), Document.identifiers != ""))
+        for chunk in chunks([row.id for row in rows if not wanted.isdisjoint(row.identifiers.split())]):
+            for paper in documents_by_id(session, chunk).values():
+                papers.add(as_source(paper))
+    return papers
+
+
+def _free_keys(session: Session, study: Study, keys: Sequence[str]) -> None:
+    """Removed documents give up their ids. Their rows stay, for the ledger."""
+    for chunk in chunks(keys):
+        removed = select(Document).filter_by(study_id=study.id).where(Document.key.in_(chunk))
+        for document in session.scalars(removed):
+            document.key = f"removed:{document.id}"
+    session.flush()
 
 
 def suit_backbone(session: Session, study: Study) -> str:
@@ -156,11 +203,13 @@ def remove_document(workspace: Workspace, study: Study, key: str) -> None:
         # A typed query or a test set may have brought the same text before the document came.
         same = select(Document).filter_by(study_id=study.id, text_hash=document.text_hash)
         twins = session.scalars(same.where(Document.role.not_in(CORPUS_ROLES))).all()
+        marks = fingerprints(as_source(document))
         for erased in [*_own_summaries(session, document), *twins, document]:
             erased.title = erased.text = erased.text_hash = erased.identifiers = ""
             erased.fields, erased.role = {}, DocumentRole.REMOVED
             if erased is not document:
                 erased.key = f"summary:removed:{erased.id}"  # It held the text's hash.
+        document.identifiers = marks
         sides = (Question.anchor_id, Question.left_id, Question.right_id)
         shown = union(*(select(Question.screen_id).where(side == document.id) for side in sides))
         offers = update(Offer).where(Offer.screen_id.in_(shown))

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from annotator.corpus import Table, corpus_of, read_table
 from annotator.corpus.likeness import holds_likenesses, read_likenesses
-from annotator.corpus.table import naming_file
+from annotator.corpus.table import naming_file, value_of
 from annotator.store.curation import Holdout, HoldoutItem, HoldoutScore
 from annotator.store.enums import DocumentRole, HoldoutKind, Source
 from annotator.store.ledger import Judgment
@@ -18,7 +18,7 @@ from annotator.store.studies import Annotator, Aspect, Document, Study
 from annotator.study.records.claims import as_claims, judged_claims
 from annotator.study.records.columns import Columns, naming_column
 from annotator.study.records.documents import CORPUS_ROLES, chunks
-from annotator.study.records.texts import add_texts, known_texts
+from annotator.study.records.texts import add_texts, known_texts, removed_texts, without_removed
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, InputError, LimitError
 from trainer.supervision.labels import Labels
@@ -31,10 +31,13 @@ FEWEST_ITEMS = 10
 class Kept:
     items: int
     left_out: int
-    """Rows that the study has learned from, or that say nothing."""
+    """Rows that the study has learned from, that say nothing, or that hold a removed document."""
 
     def __str__(self) -> str:
-        why = f"; {self.left_out:,} were left out, as they say nothing or have been learned from"
+        why = (
+            f"; {self.left_out:,} were left out, as they say nothing, have been learned from "
+            "or hold a removed document"
+        )
         return f"The test set has {self.items:,} rows{why if self.left_out else ''}."
 
 
@@ -74,7 +77,7 @@ def remove_holdout(workspace: Workspace, study: Study, aspect: Aspect) -> None:
 def _likenesses(
     session: Session, study: Study, aspect: Aspect, table: Table
 ) -> tuple[HoldoutKind, list[dict]]:
-    rows = read_likenesses(table)
+    rows = without_removed(session, study, read_likenesses(table))
     ids, judged = _ids(session, study, [t for row in rows for t in row.texts]), judged_claims(session, aspect)
     claims = [claim for claim in dict.fromkeys(as_claims(rows, ids)) if claim not in judged]
     is_triplets = any(claim.positive and claim.negative for claim in claims)
@@ -87,8 +90,10 @@ def _likenesses(
 def _labelled_texts(session: Session, study: Study, table: Table, column: str) -> list[dict]:
     column = table.column(column)
     documents = corpus_of(table, (), None, None).documents
+    removed = removed_texts(session, study, (document.full_text for document in documents))
+    documents = [document for document in documents if document.full_text not in removed]
     ids = _ids(session, study, [document.full_text for document in documents])
-    classes = Labels.parse([document.fields.get(column, "") for document in documents]).classes
+    classes = Labels.parse([value_of(document.fields.get(column, "")) for document in documents]).classes
     return _labelled({ids[d.full_text]: label for d, label in zip(documents, classes, strict=True)})
 
 

@@ -1,11 +1,12 @@
 """Documents that are given by their texts, as in a file of triplets or a typed query."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from annotator.corpus import limits
+from annotator.corpus.likeness import Likeness
 from annotator.store.enums import DocumentRole
 from annotator.store.studies import Document, Study
 from annotator.study.records.documents import (
@@ -15,6 +16,7 @@ from annotator.study.records.documents import (
     note_corpus_change,
     text_hash,
 )
+from annotator.study.records.removals import Removals
 from trainer.errors import LimitError
 
 QUERY_PREFIX = "query:"
@@ -35,6 +37,17 @@ def known_texts(session: Session, study: Study, texts: Iterable[str]) -> dict[st
         if title:
             untitled |= dict.fromkeys(wanted.get(_spaced(text.removeprefix(title)), ()), document_id)
     return untitled | whole
+
+
+def removed_texts(session: Session, study: Study, texts: Iterable[str]) -> set[str]:
+    """Those of documents that were removed, and that the study does not have again."""
+    removed = Removals(session, study).among(texts)
+    return removed - known_texts(session, study, removed).keys() if removed else removed
+
+
+def without_removed(session: Session, study: Study, rows: Sequence[Likeness]) -> list[Likeness]:
+    removed = removed_texts(session, study, (text for row in rows for text in row.texts))
+    return [row for row in rows if removed.isdisjoint(row.texts)]
 
 
 def add_texts(

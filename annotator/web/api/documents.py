@@ -5,7 +5,6 @@ from pydantic import BaseModel, Field, RootModel
 from annotator.corpus import Corpus, Row, Table, corpus_of
 from annotator.study.records import documents
 from annotator.study.records.browsing import browse
-from annotator.study.records.document_files import as_source
 from annotator.web.api.operations import Body, Span, Text, operation
 from annotator.web.context import study_named, workspace
 
@@ -41,15 +40,16 @@ class Lookup(Span):
 @operation("GET studies/<name>/documents", DocumentList)
 def list_documents(name: str, query: Lookup) -> DocumentList:
     """In order of import."""
-    found = map(as_source, browse(workspace(), study_named(name), query.words, query.start, query.count))
+    found = browse(workspace(), study_named(name), query.words, query.start, query.count)
+    sources = map(documents.as_source, found)
     return DocumentList(
-        documents=[Document(id=d.id, text=d.text, title=d.title, fields=d.fields) for d in found]
+        documents=[Document(id=d.id, text=d.text, title=d.title, fields=d.fields) for d in sources]
     )
 
 
 @operation("POST studies/<name>/documents", Added)
 def add_documents(name: str, json: Documents) -> Added:
-    """Add documents. Those that the study has, and those without text, are listed as skipped."""
+    """Add documents. Those that the study has or has removed, and empty ones, are listed as skipped."""
     return Added(documents.add_documents(workspace(), study_named(name), json.corpus()))
 
 

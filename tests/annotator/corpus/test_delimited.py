@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from annotator.corpus import read_table
+from annotator.corpus import read_corpus, read_table
 from trainer.errors import InputError
 
 PLAIN = 'id,text\n007,"Café, warm; ""nice"""\n1e5,"Two\nlines"\nNA,Last one\n'
@@ -17,6 +17,7 @@ SPELLINGS = {
     "separator hint": "sep=;\n" + SEMICOLONS,
     "title": "My export\n\n" + PLAIN,
     "title as wide as the table": "Reviews, March\n" + PLAIN,
+    "title that is a column name": "Comments\n" + PLAIN,
     "blank rows": PLAIN.replace("NA,", "\n,\n  \nNA,"),
     "repeated header": PLAIN.replace("NA,", "\ufeffid,text\nNA,"),
     "space after commas": 'id, text\n007, "Café, warm; ""nice"""\n1e5, "Two\nlines"\nNA, Last one\n',
@@ -56,6 +57,101 @@ def test_an_unquoted_tsv_cell_may_start_with_a_quotation(file):
 def test_a_title_above_unfamiliar_names_is_passed_over(file):
     table = read_table(file("a.csv", "Export of May\nref;words;stars\n1;Good, really;5\n2;Bad;1\n"))
     assert table.columns == ("ref", "words", "stars")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("title", ["Comments", "Feedback;;", "Summary\n\nMade in May"])
+@pytest.mark.parametrize(
+    ("header", "key"),
+    [("Nr;Lokal;Bewertung", "1"), ("Ref;Branch;What the guest said", "R001"), ("Wer; Wo; Was", "Eva")],
+)
+def test_a_title_that_could_name_a_column_is_not_the_header(file, name, title, header, key):
+    texts = [
+        "The soup was cold, and we waited long.",
+        "Friendly staff and we will be back.",
+        "The room was much too loud for us.",
+    ]
+    corpus = read_corpus(file(name, "\n".join([title, header, *(f"{key};north;{text}" for text in texts)])))
+    assert [document.text for document in corpus.documents] == texts
+
+
+def test_a_header_that_names_only_its_text_column_stays_the_header(file):
+    assert read_table(file("a.csv", "text,,\ngood,a,b\nbad,c,d\nfine,e,f\n")).columns[0] == "text"
+
+
+@pytest.mark.parametrize("header", ["", "text\n", "Reviews of May\nText\n", "utterance\n"])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Great", "The soup was cold and we waited a long time", "Very friendly staff, we will come back"],
+        [
+            "Well, the soup was cold today",
+            "Sadly, nobody came to our table",
+            "Again, a very loud dining room",
+        ],
+        ["Title, abstract and keywords were read", "We read them all in full, twice", "Then we wrote it up"],
+        [
+            "屏幕一直黑屏，但是风扇还在转动，没有任何显示内容",
+            "打印机经常卡纸,换了新的纸张以后问题还是存在",
+            "路由器每隔十分钟就断网一次，重启以后恢复正常",
+        ],
+    ],
+    ids=["short first", "commas", "familiar word", "chinese"],
+)
+def test_a_txt_file_holds_a_text_on_each_line(file, header, texts):
+    corpus = read_corpus(file("a.txt", header + "\n\n".join(texts)))
+    assert [document.text for document in corpus.documents] == texts
+
+
+def test_lines_keep_their_quotation_marks(file):
+    texts = ['"Never again"', 'A 12" pizza', "'=x", "#N/A"]
+    assert [d.text for d in read_corpus(file("a.txt", "\n".join(texts))).documents] == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["said\tstars\nGood\t5\nBad\t1\n", "said,stars\nGood,5\nBad,1", '{"said": "Good"}\n{"said": "Bad"}'],
+)
+def test_a_txt_file_may_hold_a_table(file, content):
+    assert [d.text for d in read_corpus(file("a.txt", content), ["said"]).documents] == ["Good", "Bad"]
+
+
+@pytest.mark.parametrize(
+    ("content", "choice", "texts"),
+    [
+        ("id,text\nA note on it\nsaid\nGood, really\n", {"header_row": 3}, ["Good, really"]),
+        ('An "odd\ntext\nGood\n', {"header_row": 2}, ["Good"]),
+        ("Good\nBad\n", {"header_row": 0}, ["Good", "Bad"]),
+        (
+            "1;It was good, I say\n2;It was bad, I say\n",
+            {"header_row": 0},
+            ["It was good, I say", "It was bad, I say"],
+        ),
+        ("id,text\n1,Good\n", {"separator": "none"}, ["1,Good"]),
+        ("What did you like most?\nThe soup\n", {"header_row": 1}, ["The soup"]),
+        (
+            "a|b,c,d\n1|It was good,warm,and cheap too\n",
+            {"separator": "pipe"},
+            ["It was good,warm,and cheap too"],
+        ),
+    ],
+)
+def test_the_header_row_and_the_separator_can_be_chosen(file, content, choice, texts):
+    assert [d.text for d in read_corpus(file("a.csv", content), **choice).documents] == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "choice", "message"),
+    [
+        ("a.csv", {"header_row": 2}, "row 2 is empty"),
+        ("a.csv", {"header_row": -1}, "must be between"),
+        ("a.csv", {"separator": "x"}, "one of tab, comma"),
+        ("a.jsonl", {"header_row": 1}, "no header row or separator"),
+    ],
+)
+def test_a_choice_that_does_not_fit_the_file_is_refused(file, name, choice, message):
+    with pytest.raises(InputError, match=message):
+        read_corpus(file(name, "text\n\na\n"), **choice)
 
 
 def test_a_value_that_is_also_a_column_name_does_not_become_the_header(file):

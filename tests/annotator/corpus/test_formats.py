@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from datetime import datetime
@@ -24,7 +25,8 @@ def workbook(path, **sheets):
 
 
 def test_importing_the_package_loads_no_format_library():
-    code = "import sys, annotator.corpus; print({'pyarrow', 'python_calamine', 'rispy'} & set(sys.modules))"
+    libraries = {"pyarrow", "python_calamine", "rispy", "bibtexparser"}
+    code = f"import sys, annotator.corpus; print({libraries} & set(sys.modules))"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3], text=True)
     assert loaded.strip() == "set()"
 
@@ -89,6 +91,54 @@ def test_a_workbook_with_two_sheets_of_records_names_both(tmp_path):
         read_table(workbook(tmp_path / "a.xlsx", may=[["text"], ["a"]], june=[["text"], ["b"]]))
 
 
+def test_a_spreadsheets_errors_are_read_as_shown_and_their_rows_are_listed(file, tmp_path):
+    rows = [
+        ["title", "text", "label"],
+        ["", "#NAME?", ""],
+        ["Kept", "#N/A", "#DIV/0!"],
+        ["Lost", "#REF!", "a"],
+    ]
+    rows += [["", "#N/A", ""], ["", "#1 in town", "b"]]
+    for path in workbook(tmp_path / "a.xlsx", data=rows), file("a.csv", "\n".join(map(",".join, rows))):
+        corpus = read_corpus(path)
+        assert [(d.text, d.fields["label"]) for d in corpus.documents] == [
+            ("Kept", "#DIV/0!"),
+            ("#1 in town", "b"),
+        ]
+        assert [(skipped.row, skipped.reason) for skipped in corpus.skipped] == [
+            (2, "'text' holds the spreadsheet error #NAME?"),
+            (4, "'text' holds the spreadsheet error #REF!"),
+            (5, "'text' holds the spreadsheet error #N/A"),
+        ]
+
+
+def test_an_error_is_no_id(tmp_path):
+    with pytest.raises(InputError, match="row 2 has no id"):
+        read_corpus(workbook(tmp_path / "a.xlsx", data=[["id", "text"], ["#REF!", "a"]]))
+
+
+def test_a_workbooks_header_row_can_be_chosen(tmp_path):
+    path = workbook(
+        tmp_path / "a.xlsx", notes=[["By Ann"], ["May"]], data=[["id", "text"], ["no", "said"], [1, "a"]]
+    )
+    [document] = read_corpus(path, ["said"], header_row=2).documents
+    assert (document.text, document.fields) == ("a", {"no": "1"})
+    assert len(read_corpus(path, ["column 2"], header_row=0).documents) == 3
+
+
+@pytest.mark.parametrize("text", ["The soup was far too cold", "Cold"])
+def test_a_label_studio_export_is_read_from_its_tasks_data(file, text):
+    annotation = {"id": 0, "result": [{"value": {"choices": ["bad"]}}]}
+    task = {
+        "id": 7,
+        "annotations": [annotation],
+        "data": {"text": text, "title": "Soup"},
+        "by": {"title": "Dr"},
+    }
+    [document] = read_corpus(file("a.json", json.dumps([task]))).documents
+    assert (document.id, document.title, document.text) == ("7", "Soup", text)
+
+
 def test_parquet_values_become_strings(tmp_path):
     records = [{"id": 2**60, "text": "a", "labels": {"stars": 4.0}}, {"id": 2, "labels": {"stars": 0.5}}]
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), tmp_path / "a.parquet")
@@ -128,8 +178,13 @@ def test_a_folder_and_its_zip_give_the_same_documents(file, tmp_path):
         ("a.json", "[" * 9999, "nested too deeply"),
         ("a.json", '{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "'train', 'test'"),
         ("a.json", '{"text": {"0": "a"}}', "laid out by column"),
-        ("a.ris", "TY  - JOUR\nER  - \nTI  - Lost\n", "line 3 is outside any record"),
-        ("a.nbib", "PMID- 1\nTI  - One\n\nTI  - Two\n", "line 4 has no PMID"),
+        ("a.ris", "TI  - One\nTY  - JOUR\nTI  - Two\nTY  - JOUR\n", "line 1 runs into the next"),
+        ("a.nbib", "PMID- 1\nTI  - One\nTI  - Two\n", "line 3 is a second title"),
+        (
+            "a.bib",
+            "@book{a, title={A}}\n\n@book{b, title={B},\n@book{c, title={C}}",
+            "line 3 is not valid BibTeX",
+        ),
         ("a.csv.gz", "text\na", "not a whole gzip"),
         ("a.xlsx", "text\na", "not a .xlsx file"),
         ("a.zip", "text\na", "not a .zip file"),

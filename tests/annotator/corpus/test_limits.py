@@ -7,7 +7,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from annotator.corpus import limits, read_corpus, read_table
+from annotator.corpus import limits, memory, read_corpus, read_table
 from trainer.errors import LimitError
 
 
@@ -31,6 +31,13 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypat
             archive.writestr("a.txt", "\n".join(texts))
     with pytest.raises(LimitError, match="unpacks"):
         read_table(path)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_a_file_too_large_for_a_containers_memory_is_refused_unread(file, monkeypatch, name):
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [file("memory.max", "1000000\n")])
+    with pytest.raises(LimitError, match="memory that is free"):
+        read_table(file(name, gzip.compress(b"a" * 10**6)))
 
 
 def test_a_document_may_reach_the_length_limit_but_not_pass_it(file):
@@ -61,6 +68,8 @@ def write_oversized(path):
     """At the real limits, in few bytes."""
     if path.name == "unpacked.csv.gz":
         path.write_bytes(gzip.compress(b"a" * 10**7, 1) * (limits.MAX_UNPACKED_BYTES // 10**7 + 1))
+    elif path.name == "rows.csv.gz":  # Its text fits, and its cells do not.
+        path.write_bytes(gzip.compress(b"id,text" + b",x" * 999 + (b"\n1,a" + b",bc" * 999) * 10**4, 1))
     elif path.name == "unpacked.zip":
         with ZipFile(path, "w") as archive:
             archive.writestr("a.txt", "a")
@@ -72,8 +81,17 @@ def write_oversized(path):
     return path
 
 
-@pytest.mark.parametrize("name", ["unpacked.csv.gz", "unpacked.zip", "records.csv", "document.csv"])
-def test_a_refusal_needs_less_than_a_gigabyte(tmp_path, name):
-    command = ["prlimit", f"--as={10**9}", sys.executable, "-m", "annotator.cli", "inspect"]
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("unpacked.csv.gz", "memory that is free"),
+        ("rows.csv.gz", "memory that is free"),
+        ("unpacked.zip", "the limit of"),
+        ("records.csv", "the limit of"),
+        ("document.csv", "the limit of"),
+    ],
+)
+def test_a_refusal_needs_less_than_half_a_gigabyte(tmp_path, name, cause):
+    command = ["prlimit", f"--as={5 * 10**8}", sys.executable, "-m", "annotator.cli", "inspect"]
     result = subprocess.run([*command, write_oversized(tmp_path / name)], capture_output=True, text=True)
-    assert (result.returncode, "the limit of" in result.stderr) == (1, True), result.stderr
+    assert (result.returncode, cause in result.stderr) == (1, True), result.stderr

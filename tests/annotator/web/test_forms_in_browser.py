@@ -7,7 +7,11 @@ import requests
 from playwright.sync_api import expect
 
 from annotator.installation.jobs import request_job
+from annotator.study.questions.serving import next_question, submit_answer
+from annotator.study.questions.vetting import vet_annotators
+from annotator.study.records.annotators import annotator_named
 from annotator.study.records.studies import list_studies
+from annotator.study.records.versions import make_release
 
 pytestmark = pytest.mark.servers
 STUDY = "/studies/planted"
@@ -39,6 +43,18 @@ def test_a_new_study_survives_a_step_back_and_a_double_click(workspace, admin, p
     assert [[a.name for a in study.aspects] for study in list_studies(workspace)] == [["colour", "animal"]]
 
 
+def test_the_preview_follows_the_chosen_header_row_and_separator(admin, page):
+    content = "id,text\nNr;Said\n" + "".join(f"{n};It was good, I said {n} times\n" for n in range(4))
+    page.goto(admin.upload("a.csv", content).path)
+    expect(page.get_by_label("Header")).to_contain_text("Guess: row 1")
+    page.get_by_label("Header").select_option(label="Row 2: Nr;Said")
+    expect(page.get_by_label("Separator")).to_contain_text("Guess: semicolon")
+    expect(page.get_by_role("checkbox", name="Said")).to_be_checked()
+    expect(page.locator(".excerpt").first).to_have_text("It was good, I said 0 times")
+    page.get_by_label("Separator").select_option("none")
+    expect(page.locator(".excerpt").first).to_have_text("0;It was good, I said 0 times")
+
+
 def test_a_form_that_is_sent_twice_at_once_leads_to_the_study_both_times(admin, corpus_file, served):
     url = served + admin.upload("planted.csv", corpus_file.read_text()).target("Continue")
     form = {"csrf_token": admin.token, "study": "mine", "aspect": "a", "description": "b", "guidelines": ""}
@@ -48,16 +64,39 @@ def test_a_form_that_is_sent_twice_at_once_leads_to_the_study_both_times(admin, 
     assert [reply.url for reply in replies] == [f"{served}/studies/mine"] * 2
 
 
-def test_no_page_scrolls_sideways_on_a_phone(workspace, trained, page):
+@pytest.fixture
+def guesser(workspace, trained):
+    """Someone with a long name, who has been named and excluded for answering too quickly."""
+    with workspace.write() as session:
+        person = annotator_named(session, "alexandra.konstantinopoulou@research.university.example")
+    for _ in range(32):
+        question = next_question(workspace, trained, trained.aspects[0], person)
+        submit_answer(workspace, trained, question.id, person, "tie", 0.5)
+    vet_annotators(workspace, trained)
+    return person.name
+
+
+def test_an_annotators_warning_stays_when_they_are_restored_and_excluded_again(guesser, page):
+    page.goto(f"{STUDY}/annotators")
+    row = page.get_by_role("row").filter(has_text=guesser)
+    for button, then in [("Restore", "Exclude"), ("Exclude", "Restore")]:
+        row.get_by_role("button", name=button).click()
+        expect(row.get_by_role("button", name=then)).to_be_visible()
+        expect(row).to_contain_text("too quickly")
+    for path in ["", f"/annotators/review?annotator={guesser}"]:
+        page.goto(STUDY + path)
+        expect(page.get_by_text("too quickly")).to_be_visible()
+
+
+def test_no_page_scrolls_sideways_on_a_phone(workspace, trained, guesser, page):
     request_job(workspace, trained, "deep")
-    page.set_viewport_size({"width": 390, "height": 800})
+    make_release(workspace, trained)
+    page.set_viewport_size({"width": 360, "height": 800})
+    widths = {}
     for path in [
-        "",
-        "/versions",
-        "/versions/compare?first=1&second=2",
-        "/jobs",
-        "/clusters",
-        "/rank?like=d0",
+        *("", f"/annotators/review?annotator={guesser}", "/versions"),
+        *("/versions/compare?first=1&second=2", "/jobs", "/clusters", "/rank?like=d0", "/documents"),
     ]:
         page.goto(STUDY + path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
+        widths[path] = page.evaluate("document.documentElement.scrollWidth")
+    assert widths == dict.fromkeys(widths, 360)

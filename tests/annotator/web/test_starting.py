@@ -44,6 +44,14 @@ def test_an_ambiguous_file_names_the_cause_and_its_columns_can_be_joined(admin):
     assert "thing 2 so very slow because part 2" in admin.visit("/studies/faq/document", id="002")
 
 
+def test_a_file_whose_rows_do_not_fit_is_kept_until_a_separator_is_chosen(admin):
+    page = admin.upload("a.csv", "said, verbatim\nGood, warm, cheap\nBad, cold, dear\nFine, really, fine\n")
+    assert "row 2 has 3 cells" in page and "change the Separator list or the Header list" in page
+    chosen = admin.visit(page.path, separator="none", header="1", text="verbatim")
+    admin.submit(chosen.target("Continue"), {"study": "said", **ASPECTS})
+    assert "Bad, cold, dear" in admin.visit("/studies/said/document", id="2")
+
+
 @pytest.mark.parametrize(("name", "cause"), [("paper.pdf", "not supported"), ("", "Choose a file")])
 def test_a_file_that_cannot_be_read_is_refused_and_not_kept(workspace, admin, name, cause):
     assert cause in admin.upload(name, "words", status=400)
