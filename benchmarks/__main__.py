@@ -67,11 +67,12 @@ def live(data: Path) -> None:
 
 @main.command()
 @data_folder
-def plain(data: Path) -> None:
+@click.argument("corpus", type=click.Choice(list(DESCRIPTIONS)))
+def plain(data: Path, corpus: str) -> None:
     """The plain export's quality, and that of bfloat16."""
     from benchmarks.plain import run_plain
 
-    click.echo(json.dumps(remembered("plain", partial(run_plain, data)), indent=2))
+    click.echo(json.dumps(remembered(f"plain-{corpus}", partial(run_plain, data, corpus)), indent=2))
 
 
 @main.command()

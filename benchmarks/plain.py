@@ -1,59 +1,86 @@
-"""The plain export beside the live model, and bfloat16 beside float32, on CEBaB."""
+"""The plain export beside the live model, after 1,000 answers and a deep retrain."""
 
+import shutil
 import tempfile
 import time
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
 
+import numpy as np
+import onnxruntime
+import torch
 from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
 
 from annotator.settings import Settings
-from annotator.study.evaluation.simulation import Plan, Run, prepare_simulation
+from annotator.study.evaluation.simulation import STUDY, Plan, Run
+from annotator.study.evaluation.splits import LabelledSplit
 from annotator.study.exchange.exporting import export_plain
 from annotator.study.models.vectors import encode
+from annotator.study.records.studies import find_study
 from annotator.study.records.versions import make_release
+from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
 from benchmarks.corpora import load_split
-from trainer.export.plain import Plain
+from benchmarks.suite import prepared_home
+from trainer.exploration.overlap import shared_neighbours
 from trainer.inference.trunk import Trunk
 
-BUDGETS = (200, 1000)
-"""The first comes before any deep retrain."""
+ANSWERS = 1000
 
 
-def run_plain(data: Path) -> dict:
-    split, results = load_split(data, "cebab"), {}
+def run_plain(data: Path, corpus: str) -> dict:
+    split = load_split(data, corpus)
     with tempfile.TemporaryDirectory() as scratch:
-        prepare_simulation(split, home := Path(scratch, "home"), None)
-        run = Run(Workspace(Settings(home=home, auto_deep_minutes=float("inf"))), split, Plan(BUDGETS), 0)
-        for budget in BUDGETS:
-            while run.answered < budget:
-                run.answer_round(budget)
-            results[f"{budget} answers"] = compare(run, Path(scratch, str(budget)))
-    return results
+        home = shutil.copytree(prepared_home(corpus, split), Path(scratch, "home"))
+        run = Run(Workspace(Settings(home=home, database_url="")), split, Plan([ANSWERS], deep=False), 0)
+        while run.answered < ANSWERS:
+            run.answer_round(ANSWERS)
+        retrain(run.workspace, run.study, deep=True, publish=True)
+        return compare(run.workspace, split, Path(scratch, "export"))
 
 
-def compare(run: Run, folder: Path) -> dict:
-    workspace, study, split = run.workspace, run.study, run.split
+def compare(workspace: Workspace, split: LabelledSplit, folder: Path) -> dict:
+    study = find_study(workspace, STUDY)
     release, start = make_release(workspace, study), time.process_time()
     paths = export_plain(workspace, study, release, folder)
     seconds = time.process_time() - start
-    plain = {path.name: SentenceTransformer(str(path)).encode(split.unseen) for path in paths}
-    live = encode(workspace, study, release.version, split.unseen)
-    with patch.object(Trunk, "accelerated", lambda _: nullcontext()):
-        in_float32 = encode(workspace, study, release.version, split.unseen)
-    return {
-        **{
-            name: fmean(scores.auc for scores in split.retrieval(found).values())
-            for name, found in [("live", live), ("float32", in_float32), ("plain", plain)]
-        },
-        "lowest cosine of the two precisions": min(
-            float((live[a] * in_float32[a]).sum(1).min()) for a in live
-        ),
-        "shared neighbours": fmean(
-            Plain.load(workspace.files(study).plain(release.number)).neighbours.values()
-        ),
-        "processor seconds": seconds,
+    forms = {
+        "live": (live := encode(workspace, study, release.version, split.unseen)),
+        "plain": {path.name: SentenceTransformer(str(path)).encode(split.unseen) for path in paths},
+        "int8": {path.name: in_int8(path)(split.unseen) for path in paths},
     }
+    with without_bfloat16():
+        forms["float32"] = encode(workspace, study, release.version, split.unseen)
+    return {"processor seconds": seconds} | {
+        form: {
+            "MAP": fmean(scores.map for scores in split.retrieval(vectors).values()),
+            "AUC": fmean(scores.auc for scores in split.retrieval(vectors).values()),
+            "shared neighbours": fmean(shared_neighbours(live[a], vectors[a], len(live[a])) for a in live),
+            "lowest cosine": min(float((live[a] * vectors[a]).sum(1).min()) for a in live),
+        }
+        for form, vectors in forms.items()
+    }
+
+
+def without_bfloat16() -> AbstractContextManager:
+    return patch.object(Trunk, "has_bfloat16", False)
+
+
+def in_int8(folder: Path) -> Callable[[Sequence[str]], np.ndarray]:
+    """A plain export in ONNX Runtime, on as many threads as torch has."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(folder / "onnx/model_int8.onnx", options)
+    return partial(_run, session, Tokenizer.from_file(str(folder / "onnx/tokenizer.json")))
+
+
+def _run(session: onnxruntime.InferenceSession, tokenizer: Tokenizer, texts: Sequence[str]) -> np.ndarray:
+    """One text at a time, which needs no padding and makes a text's vector its own."""
+    ids = (np.array([tokenizer.encode(text).ids]) for text in texts)
+    inputs = ({"input_ids": own, "attention_mask": np.ones_like(own)} for own in ids)
+    return np.concatenate([session.run(["sentence_embedding"], own)[0] for own in inputs])

@@ -18,3 +18,10 @@ def atomic_write(target: Path) -> Iterator[Path]:
             with path.open("rb") as file:
                 os.fsync(file.fileno())
         draft.replace(target)
+
+
+def reset_modes(folder: Path) -> None:
+    """Let whoever may read a new folder read all that is in it. safetensors writes for the owner alone."""
+    mode = folder.stat().st_mode
+    for path in folder.rglob("*"):
+        path.chmod(mode & (0o7777 if path.is_dir() else 0o666))

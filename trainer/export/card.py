@@ -52,7 +52,10 @@ inputs = {{
 }}
 (vectors,) = onnxruntime.InferenceSession("{folder}/onnx/model.onnx").run(["sentence_embedding"], inputs)
 print(vectors @ vectors.T)
-```"""
+```
+
+`model_int8.onnx`, in the same folder, takes about half the time on a processor. Its vectors are less exact,
+and depend a little on the other texts in a batch."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import trainer.inference
 from trainer.encoders import AND
+from trainer.files import reset_modes
 from trainer.inference.head import Head
 from trainer.inference.joining import save_heads
 
@@ -16,6 +17,7 @@ MODULES = [{"idx": 0, "name": "0", "path": "", "type": "module.AspectEncoder"}]
 
 def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, folder: Path) -> None:
     """`folder` must not exist yet. Several heads are joined. What they know of annotators is left out."""
+    folder.mkdir(parents=True)
     shutil.copytree(trunk_folder, folder / "trunk")
     heads = [head] if isinstance(head, Head) else head
     save_heads(
@@ -27,6 +29,7 @@ def write_encoder(trunk_folder: Path, head: Head | Sequence[Head], card: str, fo
     config = {"model_type": "SentenceTransformer", "similarity_fn_name": "cosine"}
     (folder / "config_sentence_transformers.json").write_text(json.dumps(config))
     (folder / "README.md").write_text(card, encoding="utf-8")
+    reset_modes(folder)
 
 
 def licence_of(trunk_folder: Path) -> str:

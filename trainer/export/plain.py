@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
@@ -11,8 +12,8 @@ from sentence_transformers.sentence_transformer.modules import Dense, Normalize
 from torch import nn
 
 from trainer.export.card import Card
-from trainer.export.onnx_model import export_body, write_onnx
-from trainer.files import atomic_write
+from trainer.export.onnx_model import export_graph, write_onnx
+from trainer.files import atomic_write, reset_modes
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,14 @@ class Plain:
     neighbours: dict[str, float]
     """For each aspect, the share of nearest neighbours that it has in common with the exact encoder."""
     licence: str
+    backbone: int = 0
+    """Which of the release's backbones it was made from."""
 
     def save(self, folder: Path) -> None:
         self.body.save(str(folder / "body"), create_model_card=False)
         save_file(nn.ModuleList(self.outputs.values()).state_dict(), folder / "outputs.safetensors")
-        (folder / "plain.json").write_text(
-            json.dumps({"neighbours": self.neighbours, "licence": self.licence})
-        )
+        about = {"neighbours": self.neighbours, "licence": self.licence, "backbone": self.backbone}
+        (folder / "plain.json").write_text(json.dumps(about))
 
     @classmethod
     def load(cls, folder: Path) -> "Plain":
@@ -46,7 +48,7 @@ class Plain:
 
     def write(self, cards: Mapping[str, Card], folder: Path) -> None:
         """`folder/<aspect>/` for each card, with the same model in ONNX inside."""
-        graph = export_body(self.body)
+        graph_of = cache(partial(export_graph, self.body))
         for name, card in cards.items():
             output = self.outputs[name]
             dense = Dense(output.in_features, output.out_features, activation_function=nn.Identity())
@@ -54,6 +56,7 @@ class Plain:
             with atomic_write(folder / name) as draft:
                 model = SentenceTransformer(modules=[*self.body, dense, Normalize()], device="cpu")
                 model.save(str(draft), create_model_card=False)
-                write_onnx(graph, self.body, output, card.name, draft / "onnx")
+                write_onnx(graph_of(output.out_features), self.body, output, card.name, draft / "onnx")
                 text = card.plain(self.neighbours[name], self.body.max_seq_length)
                 (draft / "README.md").write_text(text, encoding="utf-8")
+                reset_modes(draft)

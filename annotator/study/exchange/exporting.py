@@ -58,7 +58,7 @@ def export_plain(
     paths = _free_paths(folder, (aspect.name for aspect in aspects))
     plain = _plain_model(workspace, study, release, part(report, 0, 0.9))
     report(0.9, "Converting to ONNX")
-    backbone = release.version.trunk.backbone.partition(AND)[0]
+    backbone = release.version.trunk.backbone.split(AND)[plain.backbone]
     cards = {a.name: _card(workspace, study, release, a.name, [a], backbone, plain.licence) for a in aspects}
     plain.write(cards, folder)
     return paths
@@ -87,7 +87,7 @@ def _plain_model(workspace: Workspace, study: Study, release: Release, report: R
                 if isinstance(trunk, TransformerTrunk)
                 else pretrained_trunk(version.trunk.backbone, texts[:3])
             )
-            checkpoint_folder = files.checkpoint_folder("plain", str(release.number))
+            checkpoint_folder = files.checkpoint_folder("plain-student", str(release.number))
             checkpoint_folder.mkdir(parents=True, exist_ok=True)
             plain = distil(
                 start, partial(encode, workspace, study, version), texts, checkpoint_folder, report

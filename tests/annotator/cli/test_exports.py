@@ -11,6 +11,7 @@ import pytest
 from annotator.corpus import read_corpus
 from annotator.study.records.documents import add_documents
 from annotator.study.records.studies import find_study
+from benchmarks.plain import in_int8
 from benchmarks.rig import planted
 from tests.running import DOCS, code_blocks, run
 from trainer.inference.words import hash_words
@@ -39,6 +40,10 @@ def leaks(folder, workspace):
     return [(path.name, trace) for path in files for trace in traces if trace in path.read_bytes()]
 
 
+def is_readable_by_all(folder):
+    return all(path.stat().st_mode & 0o004 for path in folder.rglob("*"))
+
+
 @pytest.fixture
 def with_secrets(workspace, trained, tmp_path):
     (tmp_path / "more.csv").write_text(
@@ -53,6 +58,7 @@ def test_an_exact_export_holds_no_text_name_or_rare_word(workspace, with_secrets
     run("train", "planted", "--encoder", encoder, "--publish")
     run("export", "planted", tmp_path / "out")
     assert leaks(tmp_path / "out", workspace) == []
+    assert is_readable_by_all(tmp_path / "out")
 
 
 def test_the_card_says_what_the_encoder_is_and_its_example_runs(trained, tmp_path, monkeypatch, capsys):
@@ -97,6 +103,10 @@ def test_a_plain_export_needs_no_custom_code_and_its_onnx_needs_no_torch(
     np.testing.assert_allclose(np.load(folder.parent / "v.npy"), model.encode(texts), atol=1e-4)
     monkeypatch.chdir(folder.parent)
     exec(in_torch)
+    assert (in_int8(folder)(TEXTS) * model.encode(TEXTS)).sum(1).mean() > 0.98
+    assert is_readable_by_all(folder)
+    other = tmp_path / "out/animal"  # It shares the first aspect's graph.
+    assert (in_int8(other)(TEXTS) * SentenceTransformer(str(other)).encode(TEXTS)).sum(1).mean() > 0.98
 
 
 def test_vectors_come_with_ids_and_name_their_release(trained, corpus_file, tmp_path):
