@@ -227,9 +227,13 @@ def project_of(invitation):
     return int(re.search(r"/projects/(\d+)/", invitation)[1])
 
 
+def csrf_token(browser, page):
+    return re.search(r'name="csrf_token" value="(.+?)"', browser.get(page).text)[1]
+
+
 def signed_in(url, password):
     admin = httpx.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=120)
-    token = re.search(r'name="csrf_token" value="(.+?)"', admin.get("/sign-in").text)[1]
+    token = csrf_token(admin, "/sign-in")
     admin.post(
         "/sign-in", data={"name": "admin", "password": password, "csrf_token": token}
     ).raise_for_status()

@@ -1,4 +1,4 @@
-"""Timings, in wall-clock seconds. `commands-N` makes the installation that the others of that size use."""
+"""Timings. `commands-N` makes the installation that the others of that size use."""
 
 from functools import partial
 

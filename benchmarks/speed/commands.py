@@ -1,20 +1,15 @@
-"""Each command as a process of its own: its seconds and its peak memory."""
+"""Each command as a process of its own: its seconds, its processor time and its peak memory."""
 
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from subprocess import PIPE
 
 import numpy as np
 
 from annotator.corpus import write_rows
-from benchmarks.rig.servers import environment
-from benchmarks.speed.memory import Peak
-from benchmarks.speed.studies import ASPECTS, STUDY, backbone_for, home_of, write_corpus
+from benchmarks.speed.processes import timed_command
+from benchmarks.speed.studies import ASPECTS, STUDY, backbone_for, home_of, new_documents, write_corpus
 from trainer.supervision.simulated import SimulatedAnnotator
 
 
@@ -28,15 +23,7 @@ def time_commands(data: Path, size: int) -> dict:
     with tempfile.TemporaryDirectory() as scratch:
 
         def timed(label: str, *arguments: object) -> str:
-            command = list(map(str, [Path(sys.executable).with_name("aspectwise"), *arguments]))
-            settings, start = environment({"home": home, "backbone": backbone}), time.perf_counter()
-            process = subprocess.Popen(
-                command, env=settings, cwd=scratch, stdout=PIPE, stderr=PIPE, text=True
-            )
-            peak, (output, errors) = Peak(process.pid), process.communicate()
-            assert process.returncode == 0, errors
-            results[label] = {"seconds": time.perf_counter() - start, "MB": peak.megabytes}
-            print(label, results[label], flush=True)
+            output, results[label] = timed_command(arguments, Path(scratch), home=home, backbone=backbone)
             return output
 
         labels, first = write_corpus(data, size, Path(scratch, "corpus.csv")), next(iter(ASPECTS))
@@ -62,6 +49,11 @@ def time_commands(data: Path, size: int) -> dict:
         timed("similar, reading the rest", "similar", STUDY, "--aspect", first, "--id", 0)
         timed("status", "status", STUDY)
         timed("similar", "similar", STUDY, "--aspect", first, "--id", 1)
+        timed("similar, by text", "similar", STUDY, "--aspect", first, "--text", "Dark, with a thin head")
+        timed("add, all known", "add", STUDY, "corpus.csv")
+        write_rows(Path(scratch, "more.csv"), ["id", "text"], new_documents("file", 100))
+        timed("add 100", "add", STUDY, "more.csv")
+        timed("similar, after adding", "similar", STUDY, "--aspect", first, "--id", 1)
         timed("vectors", "vectors", STUDY, "vectors.parquet")
         timed("rank", "rank", STUDY, "--like", 1, "ranked.csv")
         timed("export", "export", STUDY, "encoders")

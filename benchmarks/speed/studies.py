@@ -58,6 +58,10 @@ def write_corpus(data: Path, size: int, path: Path) -> dict[str, Labels]:
     return {name: Labels.parse(values) for name, values in ratings.items()}
 
 
+def new_documents(prefix: str, count: int) -> list[dict[str, str]]:
+    return [{"id": f"{prefix}-{n}", "text": f"A pale ale, new in {prefix} as No. {n}."} for n in range(count)]
+
+
 def backbone_for(size: int) -> str:
     """The stand-in is a backbone's token vectors without its layers, twice, so features are as wide."""
     folder = RESULTS / "stand-in-backbone"
