@@ -1,6 +1,7 @@
 """An installation's secrets, in files that only its user can read."""
 
 import hashlib
+import re
 import secrets
 from pathlib import Path
 
@@ -10,13 +11,21 @@ from trainer.files import atomic_write
 
 
 def generated_secret(home: Path, name: str) -> str:
-    """The one that is kept, or else 40 new hex digits."""
+    """The one that is kept, or else 40 new hex digits. One that was cut short could be guessed."""
     folder = home / "secrets"
     folder.mkdir(mode=0o700, exist_ok=True)
     with FileLock(folder / ".lock"):
-        if not (folder / name).exists():
+        if not re.fullmatch(r"[0-9a-f]{40}", kept_secret(home, name).strip()):
             keep_secret(home, name, secrets.token_hex(20))
-    return (folder / name).read_text()
+    return kept_secret(home, name)
+
+
+def kept_secret(home: Path, name: str) -> str:
+    """Empty if it is missing, or is no longer text."""
+    try:
+        return (home / "secrets" / name).read_text().replace("\0", "")
+    except (FileNotFoundError, UnicodeDecodeError):
+        return ""
 
 
 def keep_secret(home: Path, name: str, value: str) -> None:

@@ -51,7 +51,11 @@ class Loop:
                 bridge.check_in()
         for study in list_studies(self.workspace):
             # Another worker that holds the lock is taking this study's turn.
-            with suppress(Timeout), self.workspace.files(study).lock("turn").acquire(blocking=False):
+            with (
+                self.workspace.working_on(study),
+                suppress(Timeout),
+                self.workspace.files(study).lock("turn").acquire(blocking=False),
+            ):
                 self._turn(study)
 
     def _awake(self) -> list[Bridge]:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from annotator.settings import Settings
 from annotator.store.database import open_database
-from annotator.store.files import StudyFiles
+from annotator.store.files import StudyFiles, remove
 from annotator.store.studies import Study
 from trainer.errors import NotFoundError
 
@@ -47,6 +47,23 @@ class Workspace:
             if study and not session.connection().scalar(LOCK_STUDY, {"id": study.id}):
                 raise NotFoundError(f"The study {study.name!r} has been deleted.")
             yield session
+
+    @contextmanager
+    def working_on(self, study: Study) -> Iterator[None]:
+        """If the study is deleted meanwhile, any error says so, and what the work has written is removed."""
+        try:
+            yield
+        except Exception as error:
+            if self._clear_if_deleted(study):
+                raise NotFoundError(f"The study {study.name!r} has been deleted.") from error
+            raise
+        self._clear_if_deleted(study)
+
+    def _clear_if_deleted(self, study: Study) -> bool:
+        with self.read() as session:
+            if is_deleted := not session.scalar(select(Study.id).filter_by(id=study.id)):
+                remove(self.files(study).root)
+        return is_deleted
 
     def files(self, study: Study) -> StudyFiles:
         return StudyFiles(self.settings.home / "studies" / study.folder)

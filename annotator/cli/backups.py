@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 @click.command()
 @options.with_study
 @click.argument("out", type=options.OUTPUT)
-def backup(workspace: Workspace, study: Study, out: Path) -> None:
+@click.option("--incomplete", is_flag=True, help="Write it even if a release's files are gone or damaged.")
+def backup(workspace: Workspace, study: Study, out: Path, incomplete: bool) -> None:
     """Write STUDY's documents, ledger, versions and releases to the zip file OUT. Annotators can go on."""
     from annotator.study.exchange.backups import back_up
 
-    back_up(workspace, study, out)
-    say(f"Wrote {study.name} to {out}.")
+    lacking = back_up(workspace, study, out, incomplete)
+    say(f"Wrote {study.name} to {out}. {lacking}".strip())
 
 
 @click.command()
@@ -34,7 +35,8 @@ def restore(file: Path, name: str) -> None:
     from annotator.study.exchange import backups
     from annotator.workspace import Workspace
 
-    say(f"Restored {backups.restore(Workspace(), file, name).name}.")
+    study = backups.restore(workspace := Workspace(), file, name)
+    say(f"Restored {study.name}. {backups.lacking_models(workspace, study)}".strip())
 
 
 COMMANDS = [backup, restore]

@@ -42,19 +42,31 @@ def up(example: bool, port: int, host: str, public_url: str) -> None:
     "part", type=click.Choice(["Label Studio", "Fast worker", "Heavy worker", "Web server"]), required=False
 )
 def health(part: str | None) -> None:
-    """Say whether the services are working, and exit with 1 if not."""
+    """Say whether the services and the studies are working, and exit with 1 if not."""
     from annotator.installation.health import problems, training_device
     from annotator.workspace import Workspace
 
     workspace = Workspace()
-    found = {
-        name: problem for name, problem in problems(workspace, with_web=True).items() if part in (None, name)
-    }
+    found = problems(workspace, with_web=True)
+    found = {part: found[part]} if part else found | _study_health(workspace)
     for name, problem in found.items():
         say(f"{name}: {problem or 'Working.'}")
     if not part and (device := training_device(workspace)):
         say(f"Device: {device}")
     raise SystemExit(any(found.values()))
+
+
+def _study_health(workspace: Workspace) -> dict[str, str]:
+    from annotator.installation.health import LABEL_STUDIO, problems
+    from annotator.installation.study_problems import study_problems
+    from annotator.study.records.studies import list_studies
+
+    found = {}
+    for study in list_studies(workspace):
+        found[f"Study {study.name}"] = " ".join(study_problems(workspace, study))
+        if own := study.label_studio_id:
+            found[f"{LABEL_STUDIO} of {study.name}"] = problems(workspace, own)[LABEL_STUDIO]
+    return found
 
 
 @click.command()

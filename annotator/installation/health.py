@@ -74,6 +74,6 @@ def training_device(workspace: Workspace) -> str:
 
 
 def learning_problem(workspace: Workspace, study_id: int) -> str:
-    """What went wrong in the study's last turn of the loop; empty if nothing did."""
+    """What went wrong in the study's last turn of the loop; empty if nothing did, or if it was long ago."""
     turn = health_of(workspace).get(learning_part(study_id))
-    return turn.problem if turn else ""
+    return turn.problem if turn and now() - turn.seen_at < SILENCE else ""

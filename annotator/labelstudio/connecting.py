@@ -2,7 +2,7 @@
 
 from sqlalchemy import select, union
 
-from annotator.credentials import generated_secret, keep_secret
+from annotator.credentials import keep_secret, kept_secret
 from annotator.labelstudio.connection import Connection
 from annotator.store.operations import LabelStudio, Project
 from annotator.store.studies import Study
@@ -17,7 +17,7 @@ def connections_in_use(workspace: Workspace) -> list[Connection]:
         rows = session.scalars(select(LabelStudio).where(LabelStudio.id.in_(used))).all()
     settings = workspace.settings
     return ([Connection.from_settings(settings)] if settings.label_studio_url else []) + [
-        Connection(row.id, row.url, row.public_url, generated_secret(settings.home, _secret(row)))
+        Connection(row.id, row.url, row.public_url, kept_secret(settings.home, _secret(row)) or "lost")
         for row in rows
     ]
 

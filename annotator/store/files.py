@@ -2,13 +2,14 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock
 
+from annotator.store.checksums import checksum_file, is_whole, record_checksums
 from trainer.errors import ServiceError
 from trainer.files import atomic_write
 
@@ -52,7 +53,10 @@ class StudyFiles:
 
 @contextmanager
 def stored(target: Path) -> Iterator[Path]:
-    """As `atomic_write`, for what can be made again. It leaves the last of the disk to the ledger."""
+    """As `atomic_write`, with checksums, for what can be made again.
+
+    It leaves the last of the disk to the ledger.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     if shutil.disk_usage(target.parent).free < RESERVED_BYTES:
         raise ServiceError(
@@ -61,6 +65,18 @@ def stored(target: Path) -> Iterator[Path]:
         )
     with atomic_write(target) as draft:
         yield draft
+        checksum_file(target).unlink(missing_ok=True)
+    with suppress(FileNotFoundError):  # Another process found it out of date.
+        record_checksums(target)
+
+
+def keep_if_whole(path: Path, thorough: bool = True) -> bool:
+    """For what can be made again: a damaged one is removed, and so is missing."""
+    if not path.exists():
+        return False
+    if not (is_good := is_whole(path, thorough)):
+        remove(path)
+    return is_good
 
 
 def remove(path: Path) -> None:
@@ -68,3 +84,4 @@ def remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
+    checksum_file(path).unlink(missing_ok=True)

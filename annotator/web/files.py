@@ -49,7 +49,9 @@ def send_release_file(study: Study, number: int, file: str) -> Response:
 
 
 def send_backup(study: Study) -> Response:
-    return download(f"{study.name}-backup.zip", partial(back_up, workspace(), study))
+    incomplete = request.args.get("incomplete") == "true"
+    name = f"{study.name}-{'incomplete-' * incomplete}backup.zip"
+    return download(name, partial(back_up, workspace(), study, incomplete=incomplete))
 
 
 def send_triplets(study: Study, aspect: Aspect) -> Response:

@@ -4,12 +4,12 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.installation.jobs import recent_jobs
+from annotator.installation.study_problems import checked_status
 from annotator.installation.uploads import received
 from annotator.labelstudio.connecting import connect_study, disconnect_study, own_label_studio
 from annotator.labelstudio.links import annotator_links
-from annotator.study.exchange.backups import restore
-from annotator.study.exchange.release_files import kept_releases
-from annotator.study.progress.status import study_status
+from annotator.study.exchange.backups import lacking_models, restore
+from annotator.study.exchange.release_files import kept_releases, lost_releases
 from annotator.study.records.documents import find_documents
 from annotator.study.records.measurements import progress_of
 from annotator.study.records.screens import SCREENS
@@ -28,7 +28,7 @@ blueprint = Blueprint("studies", __name__)
 
 @blueprint.get("/")
 def index() -> str:
-    statuses = [study_status(workspace(), study) for study in list_studies(workspace())]
+    statuses = [checked_status(workspace(), study) for study in list_studies(workspace())]
     return render_template("studies.html", statuses=statuses)
 
 
@@ -46,7 +46,7 @@ def show(name: str) -> str:
     return render_template(
         "study/overview.html",
         study=study,
-        status=study_status(workspace(), study),
+        status=checked_status(workspace(), study),
         measured=measured,
         documents=documents,
         links=annotator_links(workspace(), study),
@@ -63,7 +63,10 @@ def settings(name: str) -> ResponseReturnValue:
             set_screen(workspace(), study, request.form.get("screen", ""), "highlight" in request.form)
             return back("Saved. Annotators get the new screen from their next question on.")
     label_studio = own_label_studio(workspace(), study)
-    return render_template("study/settings.html", study=study, screens=SCREENS, label_studio=label_studio)
+    lost = lost_releases(workspace(), study)
+    return render_template(
+        "study/settings.html", study=study, screens=SCREENS, label_studio=label_studio, lost=lost
+    )
 
 
 @blueprint.post("/studies/<name>/connect")
@@ -88,6 +91,8 @@ def restore_backup() -> ResponseReturnValue:
     with received(workspace(), sent_files()) as path:
         study = restore(workspace(), path, request.form.get("study", "").strip())
     flash("Restored. Its documents are being read again.", "done")
+    if lacking := lacking_models(workspace(), study):
+        flash(lacking, "problem")
     return redirect(url_for(".show", name=study.name))
 
 

@@ -107,7 +107,7 @@ class Team:
     def through_api(self, people: int, pause: float) -> dict:
         tokens, times = [issue_token(self.workspace, f"program {number}") for number in range(people)], []
         with self.workspace.read() as session:
-            before = session.scalar(select(func.max(Judgment.id)))
+            before = session.scalar(select(func.max(Judgment.id))) or 0
         start = time.monotonic()
 
         def call(

@@ -20,9 +20,11 @@ from annotator.store.database import DATABASE_FILE
 from annotator.store.files import RESERVED_BYTES
 from annotator.store.studies import Study
 from annotator.study.exchange.copying import copy_study
+from annotator.study.exchange.release_files import lost_releases
 from annotator.study.records.studies import list_studies
+from annotator.study.records.versions import has_files, list_versions
 from annotator.workspace import Workspace
-from trainer.errors import InputError, LimitError
+from trainer.errors import ConflictError, InputError, LimitError
 from trainer.files import atomic_write
 
 MOST_UNPACKED_BYTES = 100 * 10**9
@@ -40,17 +42,40 @@ DAMAGE = (
 )
 
 
-def back_up(workspace: Workspace, study: Study, path: Path) -> None:
-    """Without cached features, which are made again, and without any secret."""
+def back_up(workspace: Workspace, study: Study, path: Path, incomplete: bool = False) -> str:
+    """Without cached features, which are made again, and without any secret. Returns what else it lacks.
+
+    A release cannot be made again, so a backup that would lack one is written only if it may be `incomplete`.
+    """
     with atomic_write(path) as draft:
         home = draft.with_name(f"{draft.name}.home")
         with _installation(home) as small:
-            copy_study(workspace, study, small, study.name)
+            copy = copy_study(workspace, study, small, study.name)
+            if (lost := lost_releases(small, copy)) and not incomplete:
+                raise ConflictError(
+                    f"{lost} No backup was written, so that none is replaced by one that lacks them. To back "
+                    "up all the rest, ask for an incomplete backup: with --incomplete, under Settings, or "
+                    "with ?incomplete=true."
+                )
+            lacking = lacking_models(small, copy)
         with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            archive.comment = lacking.encode()
             archive.write(home / DATABASE_FILE, DATABASE_FILE, zipfile.ZIP_DEFLATED, 1)
             for file in sorted(home.rglob("*")):
                 if MODEL_FILE.fullmatch(name := file.relative_to(home).as_posix()):
                     archive.write(file, name)
+    return lacking
+
+
+def lacking_models(workspace: Workspace, study: Study) -> str:
+    """For a study that has just been copied. It is empty if all its versions came along."""
+    with workspace.read() as session:
+        versions = [v for v in list_versions(session, study) if not has_files(workspace.files(study), v)]
+    others = (
+        f"It lacks {len(versions)} of the kept versions, whose files were gone or damaged. It has every "
+        "judgment, and a lost live version is learned again from them."
+    )
+    return f"{others} {lost_releases(workspace, study)}".strip() if versions else ""
 
 
 def restore(workspace: Workspace, path: Path, name: str = "") -> Study:
@@ -97,7 +122,10 @@ def _unpack(path: Path, home: Path) -> None:
         if database.execute(active).fetchone():
             raise ValueError("its database holds more than tables")
     for file in home.rglob("*.json"):
-        _make_harmless(file)
+        try:
+            _make_harmless(file)
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            file.write_text("")  # Its model then counts as damaged, and the judgments are still restored.
 
 
 def _make_harmless(file: Path) -> None:

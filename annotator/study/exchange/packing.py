@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from annotator.store.files import stored
+from annotator.store.files import keep_if_whole, stored
 from annotator.store.studies import Study
 from annotator.store.versions import Release
 from annotator.study.exchange.exporting import export_plain, export_release
@@ -17,7 +17,7 @@ def pack_release(
 ) -> Path:
     """`file` is one of `RELEASE_FILES`. Vectors are written anew, as documents may have been added."""
     path = workspace.files(study).download(release.number, file)
-    if path.suffix == ".zip" and path.exists():
+    if path.suffix == ".zip" and keep_if_whole(path):
         return path
     with stored(path) as draft:
         if path.suffix != ".zip":

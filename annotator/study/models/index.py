@@ -15,7 +15,7 @@ from sqlalchemy import select
 from torch import Tensor
 
 from annotator.store.feature_cache import FeatureCache
-from annotator.store.files import stored
+from annotator.store.files import keep_if_whole, remove, stored
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.loading import cache_of, head_of
@@ -49,11 +49,11 @@ class Block:
         if name not in self._views:
             stem = f"{name}-{self.ids[0] // BLOCK_IDS}-"
             path = self.cache.folder / "views" / f"{stem}{text_hash(''.join(self.hashes))}.safetensors"
-            if not path.exists():
+            if not keep_if_whole(path, thorough=False):
                 pool = Pool.through(projection, map(self.cache.get, chunks(self.hashes, 1024)))
                 self._views[name] = {view: matrix.half() for view, matrix in pool.views.items()}
                 for outdated in set(path.parent.glob(f"{stem}*")) - {path}:
-                    outdated.unlink(missing_ok=True)
+                    remove(outdated)
                 with suppress(ServiceError), stored(path) as draft:
                     save_file(self._views[name], draft)
             with suppress(FileNotFoundError):

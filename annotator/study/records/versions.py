@@ -9,6 +9,7 @@ from filelock import Timeout
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from annotator.store.checksums import is_whole
 from annotator.store.columns import now
 from annotator.store.enums import VersionKind
 from annotator.store.files import StudyFiles, remove
@@ -93,14 +94,14 @@ def stale_aspects(session: Session, study: Study, version: Version) -> list[Aspe
 
 def has_files(files: StudyFiles, version: Version) -> bool:
     heads = (files.head(fields["file"]) for fields in version.heads.values())
-    return all(path.exists() for path in [files.trunk(version.trunk.folder) / "trunk.json", *heads])
+    return all(map(is_whole, [files.trunk(version.trunk.folder), *heads]))
 
 
 def require_files(files: StudyFiles, version: Version) -> None:
     if not has_files(files, version):
         raise ConflictError(
-            f"The model files of version {version.number} are gone. Restore them from a backup, or use a "
-            "later version."
+            f"The model files of version {version.number} are gone or damaged. Restore them from a backup, "
+            "or use a later version."
         )
 
 
@@ -179,6 +180,7 @@ def make_release(workspace: Workspace, study: Study) -> Release:
         version = live_version(session, study) or require_live_version(workspace, study)
         release = session.scalar(select(Release).filter_by(version_id=version.id))
         if not release:
+            require_files(workspace.files(study), version)
             _refuse_excluded(session, session.get_one(Study, study.id), version)
             last = session.scalar(select(func.max(Release.number)).filter_by(study_id=study.id)) or 0
             session.add(release := Release(study_id=study.id, number=last + 1, version=version))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from annotator.store.files import remove, stored
+from annotator.store.files import keep_if_whole, remove, stored
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Version
 from annotator.study.models.loading import PoolDocuments, head_and_pool, pool_documents
@@ -59,6 +59,8 @@ class _Shelf:
         for path in sorted(self.folder.glob("[0-9]*.safetensors")):
             last_id, judgments, own_trunk_id = map(int, path.stem.split("-"))
             if last_id > latest.last_id or (own_trunk_id > trunk_id and judgments):
+                continue
+            if not keep_if_whole(path):
                 continue
             tensors = load_file(path)
             places = tensors["ids"].searchsorted(self.documents.ids).clip(max=len(tensors["ids"]) - 1)

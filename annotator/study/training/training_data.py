@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.torch import load_file, save_file
 
+from annotator.store.checksums import is_whole, well_formed
 from annotator.store.enums import DocumentRole
 from annotator.store.files import remove, stored
 from annotator.store.studies import Study
@@ -48,7 +49,12 @@ def resumed(training_data: TrainingData, version: Version, checkpoint_folder: Pa
         [[s.wording_id, s.excluded] for s in inputs],
     ]
     about, targets = checkpoint_folder / "lesson.json", checkpoint_folder / "targets.safetensors"
-    if about.exists():
+    if (
+        is_whole(checkpoint_folder, thorough=True)
+        and well_formed(checkpoint_folder)
+        and about.exists()
+        and targets.exists()
+    ):
         earlier = json.loads(about.read_text())
         if (
             earlier["setting"] == setting

@@ -60,5 +60,5 @@ def download_file(name: str, number: int, file: str) -> Response:
 
 @operation("GET studies/<name>/backup.zip", None)
 def download_backup(name: str) -> Response:
-    """The whole study, for `aspectwise restore`."""
+    """The whole study, for `aspectwise restore`. If a release is lost, it needs `?incomplete=true`."""
     return send_backup(study_named(name))

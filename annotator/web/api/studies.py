@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field, RootModel
 
-from annotator.study.progress.status import StudyStatus, study_status
+from annotator.installation.study_problems import CheckedStatus, checked_status
 from annotator.study.records import studies
 from annotator.web.api.documents import Added, Documents
 from annotator.web.api.operations import Body, Text, operation
@@ -25,18 +25,20 @@ class NewStudy(Documents):
     width: int = Field(VECTOR_WIDTH, ge=NARROWEST, le=WIDEST)
 
 
-class Status(RootModel[StudyStatus]):
+class Status(RootModel[CheckedStatus]):
     pass
 
 
 class Studies(BaseModel):
-    studies: list[StudyStatus]
+    studies: list[CheckedStatus]
 
 
 @operation("GET studies", Studies)
 def list_studies() -> Studies:
     """Where every study stands."""
-    return Studies(studies=[study_status(workspace(), study) for study in studies.list_studies(workspace())])
+    return Studies(
+        studies=[checked_status(workspace(), study) for study in studies.list_studies(workspace())]
+    )
 
 
 @operation("POST studies", Added, status=201)
@@ -52,7 +54,7 @@ def create_study(json: NewStudy) -> tuple[Added, int]:
 @operation("GET studies/<name>", Status)
 def show_study(name: str) -> Status:
     """Judgments, agreement, advice and annotators."""
-    return Status(study_status(workspace(), study_named(name)))
+    return Status(checked_status(workspace(), study_named(name)))
 
 
 @operation("DELETE studies/<name>", None, status=204)

@@ -51,7 +51,7 @@ def test_search_scores_are_the_cosines_of_the_vectors_and_follow_a_removal(works
     remove_document(workspace, large, matches[0].document.key)
     again = search(workspace, find_study(workspace, "large"), version, Query({"colour": 1}, ["d0"]), 5)
     assert [match.document.key for match in again] == [match.document.key for match in matches[1:6]]
-    assert len(list(workspace.files(large).root.glob("caches/*/views/*"))) == 3
+    assert len(list(workspace.files(large).root.glob("caches/*/views/*.safetensors"))) == 3
 
 
 @pytest.mark.parametrize("query", [Query({"colour": 1}, ["d0"]), Query({"colour": -1}, ["d0", "d1"], ["d2"])])

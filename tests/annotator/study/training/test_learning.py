@@ -202,7 +202,7 @@ def test_a_release_outlives_pruning_and_never_changes(workspace, trained, monkey
     with workspace.read() as session:
         kept = versions.list_versions(session, trained)
     assert [version.number - trained.live_version for version in kept] == [5, 4, 0]
-    files = {path.name for path in workspace.files(trained).head("").iterdir()}
+    files = {path.name for path in workspace.files(trained).head("").glob("*.safetensors")}
     assert files == {record.file for version in kept for record in head_records(version).values()}
     np.testing.assert_array_equal(encode(workspace, trained, release.version, TEXTS)["colour"], before)
 

@@ -1,5 +1,6 @@
 """The fence: the owner may do anything, and everybody else only what is listed here."""
 
+import os
 from collections.abc import Callable
 
 from django.contrib.auth.views import redirect_to_login
@@ -7,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from organizations.models import Organization
 from rest_framework.authentication import TokenAuthentication
+from rest_framework.authtoken.models import Token
 from rest_framework.exceptions import AuthenticationFailed
 from users.models import User
 
@@ -26,8 +28,12 @@ GUARDED: dict[str, Callable[[Call], HttpResponse]] = {
 class Fence:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
+        self._has_started = False
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if not self._has_started:  # Its tables may not exist before the first request.
+            _give_owner_our_token()
+            self._has_started = True
         return self.get_response(request)
 
     def process_view(
@@ -56,6 +62,13 @@ class Fence:
             if not is_page:
                 return JsonResponse({"detail": "An annotator's account cannot do this."}, status=403)
             return redirect("/") if request.path_info != "/" else accounts.home(call)
+
+
+def _give_owner_our_token() -> None:
+    """Label Studio takes it only when it makes the account, and Aspectwise replaces one that it has lost."""
+    if key := os.environ.get("LABEL_STUDIO_USER_TOKEN"):
+        owners = Token.objects.filter(user__email=os.environ.get("LABEL_STUDIO_USERNAME"))
+        owners.exclude(key=key).update(key=key)
 
 
 def _user_of(request: HttpRequest) -> User:

@@ -4,6 +4,7 @@ Aspectwise publishes the studies, which are kept as files. Membership is a Djang
 """
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from secrets import compare_digest, token_hex
@@ -75,5 +76,8 @@ def invited_to(token: str) -> Study | None:
 
 def _studies(groups) -> list[Study]:
     """A file without its group is left from another database, whose project ids mean nothing here."""
-    files = (FOLDER / f"{name}.json" for name in groups.values_list("name", flat=True))
-    return [Study(**json.loads(file.read_text())) for file in files if file.exists()]
+    found = []
+    for name in groups.values_list("name", flat=True):
+        with suppress(FileNotFoundError, ValueError, TypeError):  # Aspectwise soon publishes it again.
+            found.append(Study(**json.loads((FOLDER / f"{name}.json").read_text())))
+    return found
