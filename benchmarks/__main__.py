@@ -6,9 +6,11 @@ import tempfile
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import IO
 
 import click
 
+from benchmarks import language_model
 from benchmarks.corpora import DESCRIPTIONS
 from benchmarks.gain import CORPORA, measure_gain, measure_teaching
 from benchmarks.peer_suite import PEER_BACKBONES, PEER_BUDGETS, PEER_METHODS, measure_peer
@@ -54,6 +56,31 @@ def gain(data: Path, seeds: int, answers: int, names: tuple[str, ...]) -> None:
     for seed in range(seeds):
         for name in names or (*CORPORA, "teaching"):
             measure_teaching(data, seed) if name == "teaching" else measure_gain(data, name, seed, answers)
+
+
+@main.command("language-model")
+@data_folder
+@click.option("--seeds", default=1, show_default=True)
+@click.option("--kind", "kinds", multiple=True, type=click.Choice(language_model.KINDS))
+@click.argument("names", nargs=-1, type=click.Choice(language_model.CORPORA))
+def with_language_model(data: Path, seeds: int, kinds: tuple[str, ...], names: tuple[str, ...]) -> None:
+    """100 answers from a simulated person, and up to 5,000 from a simulated language model."""
+    for seed, name, kind in product(
+        range(seeds), names or language_model.CORPORA, kinds or language_model.KINDS
+    ):
+        language_model.measure_model(data, name, kind, seed)
+
+
+@main.command("real-model")
+@data_folder
+@click.option("--url", required=True, help="The corpus's texts are sent there.")
+@click.option("--model", "name", required=True)
+@click.option("--key-file", type=click.File())
+@click.argument("corpus", type=click.Choice(language_model.CORPORA))
+def real_model(data: Path, url: str, name: str, key_file: IO[str] | None, corpus: str) -> None:
+    """A trial of a real language model against the simulated person."""
+    key = key_file.read() if key_file else ""
+    click.echo(json.dumps(language_model.try_real_model(data, corpus, url, name, key), indent=2))
 
 
 @main.command()

@@ -6,6 +6,7 @@ from itertools import accumulate
 from benchmarks.corpora import DESCRIPTIONS, MEASURES
 from benchmarks.curves import Curve, mean_curve, peer_curves, seed_curves
 from benchmarks.gain import advice_table, honesty_table, teaching_table
+from benchmarks.language_model import model_table
 from benchmarks.peer_suite import PEER_BUDGETS
 from benchmarks.results import Rows
 from benchmarks.speed import tables as speed
@@ -42,6 +43,7 @@ TABLES = [
     honesty_table,
     advice_table,
     teaching_table,
+    model_table,
     speed.encoding,
     speed.commands,
     speed.pages,

@@ -158,6 +158,35 @@ REUSE: Final = 0.8
 """A question's worth shrinks by this for each time that one of its documents has been judged. Part of what
 makes a document hard is its own, and does not carry over to others."""
 
+# A language model's answers
+
+FEWEST_COMPARED: Final = 30
+"""Its answers count for nothing until this many have been compared with people's."""
+TRUSTED_FROM, TRUSTED_BY, TRUST_STEPS = (0.35, 0.65, 3)
+"""Its weight rises from none to the most between these reliabilities, where guessing is 0 and never erring
+is 1. Aspects go together, so answering by another one reaches about the first. It rises in steps, so that it
+does not change with every answer."""
+LEAST_PEOPLE_KAPPA: Final = 0.4
+"""People who agree less than this with each other do not lower the bar for the model any further."""
+MODEL_WEIGHT: Final = 0.9
+"""The most that one of its answers weighs. Its lapses and its leaning are fitted besides, as anyone's are."""
+MODEL_LEVERAGE, MODEL_BLEND_LEVERAGE = (5, 1)
+"""Its errors repeat, and do not cancel as slips do. So in the components and a deep retrain, all its answers
+weigh at most the first for each of people's. In the blend, which decides what kind of aspect it is and how
+much each part counts, they weigh at most the second."""
+OVERRULED: Final = 0.01
+"""What is left of its answer's weight once a person has judged the anchor with one of the sides."""
+MOST_MODEL_EVIDENCE: Final = 2.5
+"""In nats, for all its answers about two prototypes. One answer of a person's can say more."""
+MODEL_SAMPLE: Final = 1500
+"""The components learn from at most this many of its answers, so that their cost stops growing."""
+MODEL_SEARCH_GROWTH: Final = 2
+"""As `SEARCH_GROWTH`, for its answers, which come by the hundred."""
+REVIEW_SHARE: Final = 0.3
+"""Of people's questions, while its answers count. The others measure it, and the gain, without bias."""
+REVIEW_SHORTLIST, DOUBTFUL_SHARE = (600, 0.1)
+"""That many of its answers are weighed for a review, and this share of them is doubtful by each sign."""
+
 # The deep retrain
 
 GATE_AXES: Final = 96

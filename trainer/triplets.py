@@ -1,7 +1,7 @@
 """Answered questions, in the one form that the trainer takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from random import Random
 
@@ -18,6 +18,10 @@ class Answer(IntEnum):
     BOTH = 4
     NEITHER = 5
 
+    def agrees_with(self, other: "Answer") -> bool:
+        """A plain tie agrees with both, and with neither."""
+        return self == other or {self, other} in ({Answer.TIE, Answer.BOTH}, {Answer.TIE, Answer.NEITHER})
+
 
 @dataclass(frozen=True)
 class Triplets:
@@ -31,6 +35,8 @@ class Triplets:
     """True where a tie was not on offer."""
     targeted: NDArray[np.bool_]
     """True where the question was picked to settle whether two groups are one."""
+    weights: NDArray[np.float64]
+    """1 for a person's answer. A language model's always weighs less."""
 
     @classmethod
     def of(
@@ -40,6 +46,7 @@ class Triplets:
         annotators: ArrayLike = 0,
         forced: ArrayLike = False,
         targeted: ArrayLike = False,
+        weights: ArrayLike = 1.0,
     ) -> "Triplets":
         given = np.asarray(answers, np.int64)
         return cls(
@@ -48,6 +55,7 @@ class Triplets:
             np.broadcast_to(np.asarray(annotators, np.int64), given.shape),
             np.broadcast_to(np.asarray(forced, np.bool_), given.shape),
             np.broadcast_to(np.asarray(targeted, np.bool_), given.shape),
+            np.broadcast_to(np.asarray(weights, np.float64), given.shape),
         )[given != Answer.SKIP]
 
     @property
@@ -60,8 +68,26 @@ class Triplets:
         return self.documents[:, 1] == self.documents[:, 2]
 
     @property
-    def both_and_neither(self) -> tuple[int, int]:
-        return int((self.answers == Answer.BOTH).sum()), int((self.answers == Answer.NEITHER).sum())
+    def by_model(self) -> NDArray[np.bool_]:
+        return self.weights < 1
+
+    @property
+    def both_and_neither(self) -> tuple[float, float]:
+        """Their summed weights."""
+        return self.weights[self.answers == Answer.BOTH].sum(), self.weights[
+            self.answers == Answer.NEITHER
+        ].sum()
+
+    def with_model_sample(self, most: int) -> "Triplets":
+        """All of people's answers, and at most that many of a language model's, evenly spread."""
+        kept, of_model = ~self.by_model, np.flatnonzero(self.by_model)
+        kept[of_model[np.linspace(0, len(of_model) - 1, min(most, len(of_model))).astype(int)]] = True
+        return self[kept]
+
+    def with_model_leverage(self, most: float) -> "Triplets":
+        """With all of a language model's answers weighing at most that much for each of people's."""
+        scale = min(1.0, most * (~self.by_model).sum() / max(1e-9, self.weights[self.by_model].sum()))
+        return replace(self, weights=np.where(self.by_model, scale * self.weights, 1.0))
 
     def __len__(self) -> int:
         return len(self.answers)

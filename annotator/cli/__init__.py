@@ -5,7 +5,18 @@ from typing import Any
 
 import click
 
-from annotator.cli import backups, judgments, models, people, service, sharing, simulate, studies, vectors
+from annotator.cli import (
+    backups,
+    judgments,
+    language_model,
+    models,
+    people,
+    service,
+    sharing,
+    simulate,
+    studies,
+    vectors,
+)
 from trainer.errors import AspectwiseError
 
 
@@ -34,6 +45,17 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
-for module in (service, sharing, studies, judgments, people, models, vectors, backups, simulate):
+for module in (
+    service,
+    sharing,
+    studies,
+    judgments,
+    people,
+    language_model,
+    models,
+    vectors,
+    backups,
+    simulate,
+):
     for command in module.COMMANDS:
         main.add_command(command)

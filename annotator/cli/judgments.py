@@ -62,16 +62,19 @@ def import_(workspace: Workspace, study: Study, file: Path, aspect: str, as_json
 @options.with_study
 @click.argument("file", type=options.OUTPUT)
 @click.option("--derived", is_flag=True, help="Include derived triplets. An import passes over them.")
+@click.option("--model-labelled", is_flag=True, help="Include a language model's answers, marked as such.")
 @click.option("--triplets", metavar="ASPECT", help="Write its anchor, positive and negative texts instead.")
-def export(workspace: Workspace, study: Study, file: Path, derived: bool, triplets: str | None) -> None:
+def export(
+    workspace: Workspace, study: Study, file: Path, derived: bool, model_labelled: bool, triplets: str | None
+) -> None:
     """Write the current judgments as CSV, TSV or JSON Lines."""
     from annotator.study.exchange.judgment_export import export_judgments, export_triplets
     from annotator.study.records.studies import find_aspect
 
     if triplets:
-        count = export_triplets(workspace, find_aspect(study, triplets), file, derived)
+        count = export_triplets(workspace, find_aspect(study, triplets), file, derived, model_labelled)
         return say(f"Wrote {count:,} triplets to {file}.")
-    count = export_judgments(workspace, study, file, derived)
+    count = export_judgments(workspace, study, file, derived, model_labelled)
     return say(f"Wrote {count:,} judgments{' and derived triplets' if derived else ''} to {file}.")
 
 

@@ -190,6 +190,8 @@ def _describe(study: StudyStatus) -> None:
                 for a in study.annotators
             ],
         )
+    for aspect in (aspect for aspect in study.aspects if aspect.model_labelled):
+        say(f"{aspect.name}: It also learns from {aspect.model_labelled:,} model-labelled answers.")
     for aspect in (aspect for aspect in study.aspects if aspect.warning):
         say(f"{aspect.name}: {aspect.warning}")
     for group in study.held_changes:

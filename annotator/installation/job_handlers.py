@@ -6,10 +6,13 @@ from datetime import timedelta
 
 from annotator.installation.jobs import UNFINISHED, forget_done_jobs, recent_jobs, request_job
 from annotator.store.columns import now
-from annotator.store.enums import DocumentRole, JobKind, JobState
+from annotator.store.enums import DocumentRole, JobKind, JobState, ModelState
+from annotator.store.language_models import LanguageModel
 from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.study.exchange.packing import pack_release
+from annotator.study.language_model.annotating import annotate, has_work
+from annotator.study.language_model.connection import halt
 from annotator.study.models.caching import cache_pool, cache_rest
 from annotator.study.models.index import block_views, index_of
 from annotator.study.models.loading import pool_documents
@@ -32,9 +35,9 @@ from annotator.workspace import Workspace
 from trainer.reporting import Report
 
 RETRY_AFTER = timedelta(minutes=5)
-SCORE_EVERY = timedelta(seconds=15)
-INDEX_SECONDS = 60
-"""Indexing a large corpus stops after this long and queues itself again, so that other jobs get a turn."""
+SCORE_EVERY = ANSWER_EVERY = timedelta(seconds=15)
+INDEX_SECONDS, ANNOTATE_SECONDS = 60, 30
+"""These jobs stop after this long and queue themselves again, so that others get a turn."""
 
 
 def perform(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
@@ -70,11 +73,12 @@ def request_due_jobs(workspace: Workspace, study: Study) -> None:
         projections = " ".join(record.projection for record in head_records(version).values())
         _request_once(workspace, study, JobKind.INDEX, revision=study.corpus_revision, lenses=projections)
     if version and deep_is_due(workspace, study):
-        judgments = sum(record.judgments for record in head_records(version).values())
+        judgments = sum(record.learned for record in head_records(version).values())
         _request_once(
             workspace, study, JobKind.DEEP, doublings=judgments.bit_length(), trunk=version.trunk_id
         )
     _request_scores(workspace, study)
+    _request_answers(workspace, study)
 
 
 def _request_scores(workspace: Workspace, study: Study) -> None:
@@ -86,6 +90,30 @@ def _request_scores(workspace: Workspace, study: Study) -> None:
     if any(unscored(workspace, study, aspect) for aspect in study.aspects):
         forget_done_jobs(workspace, study, JobKind.SCORE)
         request_job(workspace, study, JobKind.SCORE)
+
+
+def _request_answers(workspace: Workspace, study: Study) -> None:
+    """The language model keeps up with people in batches, and starts at once when an admin says so."""
+    with workspace.read() as session:
+        if not (model := session.get(LanguageModel, study.id)):
+            return
+    for last in recent_jobs(workspace, study, 1, JobKind.ANNOTATE):
+        if not last.finished_at:
+            return
+        if last.created_at < model.changed_at:
+            break
+        if last.state != JobState.DONE and model.state != ModelState.OFF:
+            was_cancelled = last.state == JobState.CANCELLED
+            halt(workspace, model, "Its job was cancelled." if was_cancelled else last.message)
+        if now() - last.finished_at < (ANSWER_EVERY if last.state == JobState.DONE else RETRY_AFTER):
+            return
+    if has_work(workspace, study):
+        _request_annotating(workspace, study)
+
+
+def _request_annotating(workspace: Workspace, study: Study) -> None:
+    forget_done_jobs(workspace, study, JobKind.ANNOTATE)
+    request_job(workspace, study, JobKind.ANNOTATE)
 
 
 def _request_once(workspace: Workspace, study: Study, kind: JobKind, **options: int | str) -> None:
@@ -150,6 +178,13 @@ def _score(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
     return "The test sets' scores are ready."
 
 
+def _annotate(workspace: Workspace, study: Study, job: Job, report: Report) -> str:
+    outcome = annotate(workspace, study, report, ANNOTATE_SECONDS)
+    if outcome.replies and has_work(workspace, study):
+        _request_annotating(workspace, study)
+    return str(outcome)
+
+
 WORK: dict[JobKind, Callable[[Workspace, Study, Job, Report], str]] = {
     JobKind.PREPARE: _prepare,
     JobKind.INDEX: _index,
@@ -157,4 +192,5 @@ WORK: dict[JobKind, Callable[[Workspace, Study, Job, Report], str]] = {
     JobKind.DEEP: _deep,
     JobKind.EXPORT: _export,
     JobKind.SCORE: _score,
+    JobKind.ANNOTATE: _annotate,
 }

@@ -25,6 +25,7 @@ QUEUES = {
     JobKind.DEEP: "heavy",
     JobKind.EXPORT: "heavy",
     JobKind.SCORE: "heavy",
+    JobKind.ANNOTATE: "heavy",
     JobKind.REFIT: "fast",
 }
 HEARTBEAT = timedelta(seconds=1)

@@ -7,7 +7,16 @@ from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, OperationalError
 
-from annotator.store import access, curation, ledger, operations, studies, trust, versions  # noqa: F401  (they define the tables)
+from annotator.store import (  # noqa: F401  (they define the tables)
+    access,
+    curation,
+    language_models,
+    ledger,
+    operations,
+    studies,
+    trust,
+    versions,
+)
 from trainer.errors import InputError, ServiceError
 
 DATABASE_FILE = "aspectwise.db"

@@ -52,6 +52,13 @@ class Purpose(StrEnum):
     MERGE = "merge"
     """A pair of documents from two groups that an admin merged."""
     DERIVED = "derived"
+    REVIEW = "review"
+    """Put to people because a language model's answer to it is doubtful."""
+    TRIAL = "trial"
+    """Put to a language model because people have answered it. It is not learned from."""
+    BULK = "bulk"
+    BULK_TARGETED = "bulk-targeted"
+    """These two are a language model's chosen and targeted questions."""
 
 
 class Source(StrEnum):
@@ -65,6 +72,17 @@ class Source(StrEnum):
     SIMULATION = "simulation"
     DERIVED = "derived"
     """From a column of labels or summaries, and so nobody's judgment."""
+    MODEL = "model-labelled"
+    """From a language model."""
+
+
+class ModelState(StrEnum):
+    """What a study's language model is doing."""
+
+    OFF = "off"
+    TRYING = "trying"
+    """It answers questions that people have judged, and then goes off."""
+    ANSWERING = "answering"
 
 
 class Channel(StrEnum):
@@ -127,6 +145,7 @@ class JobKind(StrEnum):
     DEEP = "deep"
     EXPORT = "export"
     SCORE = "score"
+    ANNOTATE = "annotate"
 
 
 class JobState(StrEnum):

@@ -24,7 +24,8 @@ class TrunkRecord(Base):
     # How many judgments it was trained on, for each aspect id and in all; none for a pretrained trunk.
     trained_on: Mapped[dict[str, Any]] = mapped_column(default=dict)
     judgments: Mapped[int] = mapped_column(default=0)
-    # {"annotators": the names of those who were excluded when it was trained}
+    # {"annotators": the names of those who were excluded when it was trained;
+    #  "model_answers": by aspect name, how many of a language model's it did learn from}
     left_out: Mapped[dict[str, Any]] = mapped_column(default=dict)
     # The job that trained it, which must not train another if it is restarted.
     job_id: Mapped[int | None]

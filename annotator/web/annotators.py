@@ -97,7 +97,10 @@ def import_file(name: str) -> ResponseReturnValue:
 @blueprint.get("/judgments.<any(csv, jsonl):suffix>")
 def export_file(name: str, suffix: str) -> Response:
     study = study_named(name)
-    return download(f"{study.name}-judgments.{suffix}", partial(export_judgments, workspace(), study))
+    write = partial(
+        export_judgments, workspace(), study, model_labelled=request.args.get("model_labelled") == "true"
+    )
+    return download(f"{study.name}-judgments.{suffix}", write)
 
 
 @blueprint.get("/triplets.jsonl")

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from trainer import hyperparameters as hp
 from trainer.encoders.training_data import AspectTrainingData, TrainingData
 from trainer.errors import ConflictError
 from trainer.heads.blending import Regime
@@ -31,6 +32,7 @@ def make_training_data(
     """`trainable` marks the pool's rows to train on. `texts` and `features`, in parts, are theirs."""
     positions, aspects = np.cumsum(trainable) - 1, []
     for name, learner in learners.items():
+        learner = replace(learner, triplets=learner.triplets.with_model_leverage(hp.MODEL_LEVERAGE))
         usable = learner.triplets[np.flatnonzero(trainable[learner.triplets.documents].all(1))]
         if len(usable):
             is_coarse = likeliest_regime(learner.head) == Regime.COARSE

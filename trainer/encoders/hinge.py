@@ -43,7 +43,11 @@ def hinge_loss(anchor: Tensor, nearer: Tensor, farther: Tensor) -> Tensor:
 
 
 def decisive(triplets: Triplets) -> NDArray[np.int64]:
-    """(n, 3) the anchor, the nearer and the farther document. Eq. 1 has no use for a tie."""
+    """(n, 3) the anchor, the nearer and the farther document. Eq. 1 has no use for a tie.
+
+    It has no weights either, so a language model's answers are thinned to as many as they are worth.
+    """
+    triplets = triplets.with_model_sample(round(triplets.weights[triplets.by_model].sum()))
     swapped = (triplets.answers == Answer.RIGHT)[:, None]
     documents = np.where(swapped, triplets.documents[:, [0, 2, 1]], triplets.documents)
     return documents[triplets.picked_a_side]

@@ -66,6 +66,7 @@ class Card:
     description: str
     judgments: int
     derived: int
+    model_labelled: int
     checks: Agreement
     findings: dict[str, str]
     """What else has been measured or should be known, by heading."""
@@ -87,7 +88,12 @@ class Card:
         low, high = self.checks.interval
         facts = {label: _as_text(finding) for label, finding in self.findings.items()} | {
             "learned from": f"{self.judgments:,} judgments"
-            + (f" and {self.derived:,} derived triplets" if self.derived else ""),
+            + (f" and {self.derived:,} derived triplets" if self.derived else "")
+            + (
+                f", and {self.model_labelled:,} model-labelled answers, which a language model gave"
+                if self.model_labelled
+                else ""
+            ),
             "agreement": f"{self.checks.share:.0%} of {self.checks.count:,} checks, which the exact "
             f"encoder did not learn from (95% interval: {low:.0%} to {high:.0%})"
             if self.checks.count

@@ -54,6 +54,7 @@ def fit_blend(
     Documents are far apart where their cosine in the full view is below `far`. Targeted questions are left
     out of the fit, as they were picked for being those that the groups could not predict.
     """
+    triplets = triplets.with_model_leverage(hp.MODEL_BLEND_LEVERAGE)
     far_sides = (cosines["full"] < far).sum(1).numpy()[~triplets.is_pair]
     stacked = torch.stack(list(cosines.values()), -1)[torch.tensor(~triplets.targeted)]
     weights, log_posteriors = {}, []
@@ -88,7 +89,8 @@ def side_log_likelihood(log_odds: Tensor, triplets: Triplets) -> Tensor:
     Given which of the two choices was made, it does not matter how readily an annotator picks a side.
     """
     signs = torch.tensor([SIGNS.get(answer, (0, 0)) for answer in Answer])[triplets.answers]
-    return (hp.USUAL_LAPSES / 2 + (1 - hp.USUAL_LAPSES) * (signs * log_odds).sum(1).sigmoid()).log().sum()
+    chances = hp.USUAL_LAPSES / 2 + (1 - hp.USUAL_LAPSES) * (signs * log_odds).sum(1).sigmoid()
+    return (chances.log() * torch.tensor(triplets.weights, dtype=chances.dtype)).sum()
 
 
 def _prior_weights(regime: str, parts: Collection[str], clustered: float) -> Weights:
@@ -122,7 +124,9 @@ def _far_log_evidence(triplets: Triplets, far_sides: NDArray, regime: str) -> fl
 def _fit(cosines: Tensor, triplets: Triplets, prior: list[float], slope: float) -> tuple[Tensor, float]:
     """The most probable weights for (n, 2, parts) cosines, and their log posterior."""
     centred = cosines - cosines.mean((0, 1))
-    tempering = hp.MOST_BLEND_ANSWERS / max(hp.MOST_BLEND_ANSWERS, (triplets.answers != Answer.TIE).sum())
+    tempering = hp.MOST_BLEND_ANSWERS / max(
+        hp.MOST_BLEND_ANSWERS, triplets.weights[triplets.answers != Answer.TIE].sum()
+    )
 
     def weights_at(steps: Tensor) -> Tensor:
         return (torch.tensor(prior).log() + hp.WEIGHT_DEVIATION * steps).softmax(0)

@@ -43,7 +43,7 @@ def with_shares(components: list[Component], weights: dict[str, float]) -> list[
     ]
 
 
-def penalty_of(component: Component, judgments: int) -> float:
+def penalty_of(component: Component, judgments: float) -> float:
     """On its squared weights."""
     if component.family == Family.SPACE:
         return hp.SPACE_PENALTY
@@ -65,7 +65,7 @@ def search_components(starts: list[Component], pool: Pool, problem: Problem, see
 
     components, restarts = starts or fresh(), fresh()
     fits = {index: _fit(start, pool, problem, SEARCH_STEPS) for index, start in enumerate(components)}
-    for index in _shares(fits, len(problem), smallest=1e-3):
+    for index in _shares(fits, problem.total, smallest=1e-3):
         again = _fit(restarts[index], pool, problem, SEARCH_STEPS + 5)
         fits[index] = max(fits[index], again, key=lambda fit: fit.log_evidence)
     components = _conclude(components, fits, pool, problem)
@@ -85,9 +85,9 @@ def train_component(
     start: Component, pool: Pool, problem: Problem, steps: int = SEARCH_STEPS
 ) -> tuple[Component, float]:
     """It and its loss."""
-    judged, penalty = pool.views[start.view][problem.documents], penalty_of(start, len(problem))
+    judged, penalty = pool.views[start.view][problem.documents], penalty_of(start, problem.total)
     # The shape touches every judgment; shrinking its steps keeps L-BFGS well conditioned.
-    unit = min(1.0, 3 / len(problem) ** 0.5)
+    unit = min(1.0, 3 / problem.total**0.5)
 
     def loss(weights: Tensor, shape: Tensor) -> Tensor:
         component = replace(start, weights=weights, shape=unit * shape)
@@ -111,7 +111,7 @@ def fresh_start(
 
 def _fit(start: Component, pool: Pool, problem: Problem, steps: int) -> Fit:
     component, loss = train_component(start, pool, problem, steps)
-    posterior = Posterior.of(component, pool.views[start.view], problem, penalty_of(start, len(problem)))
+    posterior = Posterior.of(component, pool.views[start.view], problem, penalty_of(start, problem.total))
     return Fit(component, -loss - posterior.complexity)
 
 
@@ -119,7 +119,7 @@ def _conclude(
     components: list[Component], fits: dict[int, Fit], pool: Pool, problem: Problem
 ) -> list[Component]:
     """With their new shares. The annotators' noise is fitted to what they predict together."""
-    shares, ideal = _shares(fits, len(problem), hp.SMALLEST_SHARE), torch.zeros(len(problem), 4)
+    shares, ideal = _shares(fits, problem.total, hp.SMALLEST_SHARE), torch.zeros(len(problem), 4)
     for index, share in shares.items():
         component = fits[index].component
         activations = component.activate(component.positions(pool.views[component.view][problem.documents]))
@@ -131,7 +131,7 @@ def _conclude(
     ]
 
 
-def _shares(fits: dict[int, Fit], judgments: int, smallest: float) -> dict[int, float]:
+def _shares(fits: dict[int, Fit], judgments: float, smallest: float) -> dict[int, float]:
     """Within each part, a softmax of the log evidence, tempered because no component is exactly right."""
     shares: dict[int, float] = {}
     for part in dict.fromkeys(part_of(fit.component) for fit in fits.values()):

@@ -34,15 +34,24 @@ def fit_head(
 ) -> Head:
     """`previous`, a head with the same projection, gives a warm start.
 
-    `triplets` are oldest first, and the trunk was trained on the first `trunk_judgments` of them.
+    `triplets` are oldest first, and the trunk was trained on the first `trunk_judgments` of them. A language
+    model's come after all of people's.
     """
+    by_model = int(triplets.by_model.sum())
+    by_people = len(triplets) - by_model
     components, state = (previous.components, previous.state) if previous and previous.state else ([], None)
-    problem = Problem(triplets, state.noise if state else {})
+    if state and by_model < state.model_searched_at / hp.SEARCH_GROWTH:
+        components, state = [], None  # A warm start would remember answers that no longer count.
+    problem = Problem.for_components(triplets, state.noise if state else {})
     if not len(triplets):
         parts = [*(view for view in BLENDED_VIEWS if view in pool.views), *TABLES]
         weights, regimes = untrained_weights(parts, pool.clustered), regime_prior(pool.clustered)
         components, state = [], FitState(0, weights, regimes, {})
-    elif state and state.searched_at <= len(triplets) < state.searched_at * hp.SEARCH_GROWTH:
+    elif (
+        state
+        and state.searched_at <= by_people < state.searched_at * hp.SEARCH_GROWTH
+        and by_model <= state.model_searched_at * hp.MODEL_SEARCH_GROWTH
+    ):
         if state.regimes[Regime.COARSE] > hp.SMALLEST_WEIGHT:
             components = refit_components(components, pool, problem)
         state = replace(state, noise=problem.noise_by_annotator())
@@ -50,7 +59,7 @@ def fit_head(
         components = search_components(components, pool, problem, seed)
         noise = problem.noise_by_annotator()
         cosines = held_out_cosines(components, pool, triplets, noise, trunk_judgments, seed)
-        state = FitState(len(triplets), *fit_blend(cosines, triplets, pool.clustered, pool.far), noise)
+        state = FitState(by_people, *fit_blend(cosines, triplets, pool.clustered, pool.far), noise, by_model)
     return _assemble(pool, triplets, components, state, width)
 
 
@@ -67,7 +76,7 @@ def head_agreement(head: Head, pool: Pool, triplets: Triplets) -> Agreement:
 def _assemble(
     pool: Pool, triplets: Triplets, components: list[Component], state: FitState, width: int
 ) -> Head:
-    trust = len(triplets) / (len(triplets) + hp.HALF_TRUST)
+    trust = float(triplets.weights.sum() / (triplets.weights.sum() + hp.HALF_TRUST))
     shares = {part: trust * state.weights[part] for part in map(part_of, components)}
     lengths = {
         part: weight**0.5

@@ -33,8 +33,7 @@ def draw_groupings(pool: Pool, triplets: Triplets, seed: int, count: int = hp.GR
     likeness = _likeness(prototypes)
     slope, intercept = _calibrate(likeness[pairs], problem)
     chances = (slope * likeness + intercept).sigmoid().clamp(1e-4, 1 - 1e-4)
-    evidence = torch.zeros_like(chances).index_put(pairs, _evidence(chances[pairs], problem), accumulate=True)
-    evidence, generator = evidence + evidence.T, torch.Generator().manual_seed(seed)
+    evidence, generator = _link_evidence(chances, pairs, problem), torch.Generator().manual_seed(seed)
     drawn = (_agglomerate(chances, evidence, prototypes.sizes, generator) for _ in range(count))
     return torch.cat([functional.one_hot(groups).float() for groups in drawn], 1) / count**0.5
 
@@ -60,11 +59,12 @@ def _calibrate(likeness: Tensor, problem: Problem) -> Tensor:
     Forced choices and pairs were not drawn by likeness, and are left out.
     """
     means, deviations = torch.tensor(hp.LINK_PRIOR).T
-    if not (is_drawn := ~problem.forced & ~problem.is_pair).any():
+    if not (is_drawn := ~problem.forced & ~problem.is_pair).any() or not problem.is_person.any():
         return means
     counts, ties = problem.by.bincount(), problem.by.bincount(problem.meanings[:, 2:].amax(1))
     guesses = (1 - (ties + 1) / (counts + 2) / hp.USUAL_TIES).float()
-    unit, is_regular = min(1.0, 3 / len(problem) ** 0.5), counts >= counts.max() / 5
+    unit, is_regular = min(1.0, 3 / problem.total**0.5), counts >= counts[problem.is_person].max() / 5
+    is_regular &= problem.is_person
 
     def assume(lapses: Tensor) -> None:
         problem.assume(AnnotatorNoise.with_rates(lapses - lapses[is_regular].min(), guesses))
@@ -74,11 +74,30 @@ def _calibrate(likeness: Tensor, problem: Problem) -> Tensor:
         assume(lapses)
         chances = (answers_from_sides((slope * likeness + intercept).sigmoid()) * problem.given).sum(1)
         prior = (lapses.square().sum() + (unit * steps).square().sum()) / 2
-        return prior - chances[is_drawn].log().sum()
+        return prior - chances[is_drawn].log() @ problem.weights[is_drawn]
 
     steps, lapses = minimise(loss, [torch.zeros(2), torch.zeros(len(counts))], 20)
     assume(lapses)
     return means + deviations * unit * steps
+
+
+def _link_evidence(chances: Tensor, pairs: tuple[Tensor, Tensor], problem: Problem) -> Tensor:
+    """(K, K) summed over the answers about each two prototypes, which `pairs` gives for each side.
+
+    A language model repeats its errors, so all its answers about a link count for less than one clear answer
+    of a person's, and for nothing once a person has answered.
+    """
+    each = _evidence(chances[pairs], problem) * problem.weights[:, None]
+
+    def summed(counted: Tensor) -> Tensor:
+        found = torch.zeros_like(chances).index_put(pairs, each * counted[:, None], accumulate=True)
+        return found + found.T
+
+    people = summed(~problem.by_model)
+    if not problem.by_model.any():
+        return people
+    model = summed(problem.by_model).clamp(-hp.MOST_MODEL_EVIDENCE, hp.MOST_MODEL_EVIDENCE)
+    return torch.where(people != 0, people, model)
 
 
 def _evidence(chances: Tensor, problem: Problem) -> Tensor:

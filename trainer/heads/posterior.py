@@ -26,7 +26,11 @@ class Posterior:
         judged = view[problem.documents]
         positions = problem.gather(component.positions(judged)).requires_grad_()
         # The gradients of 2√p, squared and summed over the answers, are the Fisher information.
-        roots = 2 * problem.probabilities(component, component.activate(positions)).sqrt().sum(0)
+        roots = (
+            2
+            * problem.weights.sqrt()
+            @ problem.probabilities(component, component.activate(positions)).sqrt()
+        )
         slopes = torch.stack([torch.autograd.grad(root, positions, retain_graph=True)[0] for root in roots])
         axes = torch.linalg.eigh(slopes.flatten(0, 2).T @ slopes.flatten(0, 2)).eigenvectors
         information = torch.zeros(len(judged), len(axes)).index_add(

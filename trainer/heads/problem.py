@@ -7,6 +7,7 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
+from trainer import hyperparameters as hp
 from trainer.heads.likelihood import MEANINGS, NOISE_PARAMETERS, AnnotatorNoise, ideal_answers
 from trainer.inference.components import Component
 from trainer.triplets import Triplets
@@ -22,8 +23,22 @@ class Problem:
         self.meanings = MEANINGS[torch.tensor(triplets.answers)]
         """(n, 4) what each answer stands for."""
         self.forced, self.is_pair = torch.tensor(triplets.forced), torch.tensor(triplets.is_pair)
+        self.weights, self.by_model = torch.tensor(triplets.weights).float(), torch.tensor(triplets.by_model)
+        self.total = max(1.0, float(triplets.weights.sum()))
+        """How many of people's answers they are worth."""
+        self.is_person = torch.zeros(len(annotators), dtype=torch.bool).index_fill(
+            0, self.by[~self.by_model], True
+        )
+        """(J,) by annotator."""
         known = [known_noise.get(annotator, [0.0] * NOISE_PARAMETERS) for annotator in self.annotators]
         self.assume(AnnotatorNoise(torch.tensor(known).reshape(-1, NOISE_PARAMETERS)))
+
+    @classmethod
+    def for_components(cls, triplets: Triplets, known_noise: Mapping[str, list[float]]) -> "Problem":
+        """Every answer moves all of a component's weights, so a language model's are limited as a whole."""
+        return cls(
+            triplets.with_model_sample(hp.MODEL_SAMPLE).with_model_leverage(hp.MODEL_LEVERAGE), known_noise
+        )
 
     def __len__(self) -> int:
         return len(self.meanings)
@@ -42,16 +57,20 @@ class Problem:
 
     def negative_log_likelihood(self, component: Component, positions: Tensor) -> Tensor:
         """The summed negative log-likelihood, given (U, rank) positions."""
-        return -self.chances(component, self.gather(component.activate(positions))).log().sum()
+        return -self.chances(component, self.gather(component.activate(positions))).log() @ self.weights
 
     def fit_noise(self, ideal: Tensor) -> None:
         """Fit the annotators' part of the likelihood to (n, 4) ideal answers, and assume it from now on."""
 
         def loss(parameters: Tensor) -> Tensor:
             self.assume(AnnotatorNoise(parameters))
-            return self.noise.penalty() - (ideal * self.given).sum(1).log().sum()
+            return self.noise.penalty() - (ideal * self.given).sum(1).log() @ self.weights
 
-        self.assume(AnnotatorNoise(minimise(loss, [self.noise.parameters], 15)[0]))
+        (parameters,) = minimise(loss, [self.noise.parameters], 15)
+        if self.by_model.any() and self.is_person.any():
+            # Where a model's many answers have led the fit astray, it is not the people who are careless.
+            parameters[self.is_person, 0] -= parameters[self.is_person, 0].min().clamp_min(0)
+        self.assume(AnnotatorNoise(parameters))
 
     def noise_by_annotator(self) -> dict[str, list[float]]:
         return dict(zip(self.annotators, self.noise.parameters.tolist(), strict=True))

@@ -55,5 +55,7 @@ def _propagate(component: Component, prior: Tensor, problem: Problem) -> Tensor:
         (slope,) = torch.autograd.grad(chance.sum(), others)
         # The chance is linear in each document's probabilities, so the slope gives it for each class.
         given_class = chance[:, None, None] + slope - (slope * others).sum(-1, keepdim=True)
-        messages = messages.lerp(given_class.detach().clamp_min(1e-3).log(), 0.5)
+        messages = messages.lerp(
+            problem.weights[:, None, None] * given_class.detach().clamp_min(1e-3).log(), 0.5
+        )
     return beliefs().softmax(-1)

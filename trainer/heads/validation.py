@@ -39,7 +39,8 @@ def held_out_cosines(
     """(n, 2) for each part, by cross-validation over anchors.
 
     The trunk has seen the first `trunk_judgments`, so on those a learned part gets a pretrained one's
-    cosines. Only later answers can then move weight from the one to the other.
+    cosines. Only later answers can then move weight from the one to the other. It may have seen any of a
+    language model's answers.
     """
     rows, slots = torch.tensor(triplets.documents).unique(return_inverse=True)
     views = pool.take(rows)
@@ -54,16 +55,17 @@ def held_out_cosines(
     folds = anchor_folds(triplets)
     for fold in np.unique(folds) if folds.any() else []:
         rest, held_out = triplets[folds != fold], torch.from_numpy(folds == fold)
-        problem = Problem(rest, noise)
+        problem = Problem.for_components(rest, noise)
         fitted = [_fit_afresh(c, pool, problem, generator) for c in with_shares(components, parts) if c.share]
         vectors = {part: embed_components([c for c in fitted if part_of(c) == part], views) for part in parts}
         groupings = draw_groupings(pool, rest, seed, hp.GROUPINGS // 2)
         vectors["groups"] = functional.normalize(weights @ groupings)
         for part, found in vectors.items():
             cosines[part][held_out] = side_cosines(found, slots[held_out])
+    is_seen = torch.from_numpy(triplets.by_model | (np.arange(len(triplets)) < trunk_judgments))
     for part, stand_in in STAND_INS.items():
         if part in cosines and stand_in in cosines:
-            cosines[part][:trunk_judgments] = cosines[stand_in][:trunk_judgments]
+            cosines[part][is_seen] = cosines[stand_in][is_seen]
     return cosines
 
 

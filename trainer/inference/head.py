@@ -35,6 +35,8 @@ class FitState:
     regimes: dict[str, float]
     noise: dict[str, list[float]]
     """The parameters of each annotator's noise, by id."""
+    model_searched_at: int = 0
+    """The number of a language model's answers at `searched_at`, which counts only people's."""
 
 
 @dataclass(frozen=True, eq=False)

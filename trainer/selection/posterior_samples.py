@@ -27,13 +27,13 @@ class PosteriorSamples:
     def of(cls, learner: Learner, shortlist: Tensor, seed: int) -> "PosteriorSamples":
         head, pool, generator = learner.head, learner.pool, torch.Generator().manual_seed(seed)
         problem, views = (
-            Problem(learner.triplets, head.state.noise if head.state else {}),
+            Problem.for_components(learner.triplets, head.state.noise if head.state else {}),
             pool.take(shortlist),
         )
         draws, total = [], sum(component.share for component in head.components)
         for component in head.components:
             if count := round(hp.DRAWS * component.share / total):
-                penalty = penalty_of(component, len(problem))
+                penalty = penalty_of(component, problem.total)
                 posterior = Posterior.of(component, pool.views[component.view], problem, penalty)
                 weights = component.weights + hp.DRAW_SPREAD * posterior.deviations(count, generator)
                 drawn = replace(component, weights=weights.permute(1, 0, 2).flatten(1))

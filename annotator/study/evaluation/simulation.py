@@ -80,7 +80,7 @@ def prepare_simulation(
     split: LabelledSplit, home: Path, backbone: str | None, screen: str | None = None, report: Report = silent
 ) -> None:
     """Make an installation with the split's study and cached features, for `simulate` to copy."""
-    workspace = _workspace(home)
+    workspace = scratch_workspace(home)
     study, _ = create_study(workspace, STUDY, split.corpus, split.aspects, backbone, screen, seed=0)
     version = catch_up(workspace, study, part(report, 0, 0.67))
     report(0.67, "Reading the unseen documents")
@@ -93,7 +93,7 @@ def simulate(
 ) -> Iterator[Point]:
     check_selector(plan.selector)
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(_workspace(shutil.copytree(prepared, Path(scratch) / "home")), split, plan, seed)
+        run = Run(scratch_workspace(shutil.copytree(prepared, Path(scratch) / "home")), split, plan, seed)
         for budget in plan.budgets:
             while run.answered < budget:
                 retrains = len(run.deep_seconds)
@@ -216,6 +216,6 @@ def simulated_answers(
     ]
 
 
-def _workspace(home: Path) -> Workspace:
+def scratch_workspace(home: Path) -> Workspace:
     """Never the user's own database, whatever the environment says."""
     return Workspace(Settings(home=home, database_url="", auto_deep_minutes=float("inf")))

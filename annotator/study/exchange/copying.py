@@ -27,11 +27,12 @@ from trainer.inference.head import Head
 
 TABLES = [
     *("aspects", "wordings", "documents", "screens", "questions", "judgments", "exclusions", "held_changes"),
-    *("gold", "forecasts", "flags"),
+    *("gold", "forecasts", "flags", "model_replies"),
     *("trunks", "versions", "releases", "measurements"),
     *("groups", "group_members", "holdouts", "holdout_items", "holdout_scores"),
 ]
-"""Each refers only to earlier ones. The queue, jobs and projects belong to an installation, and stay."""
+"""Each refers only to earlier ones. The queue, jobs, projects and the connection to a language model belong
+to an installation, and stay."""
 Row = dict[str, Any]
 
 

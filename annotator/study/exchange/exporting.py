@@ -118,12 +118,12 @@ def _card(
     wordings = {wording.id: wording for aspect in aspects for wording in aspect.wordings}
     description = "; ".join(wordings[record.inputs.wording_id].description for record in records.values())
     with workspace.read() as session:
-        judgments, derived = TrainingCounter(session, study).count(records)
+        counts = TrainingCounter(session, study).count(records)
     checks, findings = (
         _findings(workspace, study, release.version, aspects[0]) if len(aspects) == 1 else (Agreement(), {})
     )
     title = model_name(study, name, release)
-    return Card(title, name, description, judgments, derived, checks, findings, backbone, licence)
+    return Card(title, name, description, *counts, checks, findings, backbone, licence)
 
 
 def _findings(

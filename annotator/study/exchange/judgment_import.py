@@ -16,8 +16,9 @@ from annotator.store.enums import DocumentRole, Purpose, ScreenKind, Source
 from annotator.store.ledger import Question
 from annotator.store.studies import Aspect, Document, Study
 from annotator.study.exchange.text_import import import_likenesses
-from annotator.study.records.annotators import LONGEST_NAME, check_annotator_name
+from annotator.study.records.annotators import LONGEST_NAME, MODEL_PREFIX, check_annotator_name
 from annotator.study.records.documents import join_pool
+from annotator.study.records.judgments import MODEL_PURPOSES
 from annotator.study.records.recording import Reply, check_answer, record
 from annotator.study.records.screens import Draft, Stream, write_screens
 from annotator.study.records.studies import find_aspect
@@ -46,11 +47,14 @@ class Imported:
     """Rows that the test set has, which are passed over."""
     removed: int = 0
     """Rows with the text of a document that was removed, which are passed over."""
+    model_labelled: int = 0
+    """Rows of a language model's answers, which are passed over."""
 
     def __str__(self) -> str:
         passed = {
             "without a clear answer": self.unanswered,
             "derived": self.derived,
+            "model-labelled": self.model_labelled,
             "in the test set": self.held_out,
             "with a removed document": self.removed,
         }
@@ -99,7 +103,7 @@ def import_table(workspace: Workspace, study: Study, table: Table) -> Imported:
                 table.column(name)
         matcher = _Matcher(session, study)
         wanted: dict[tuple[Triple, int, str], str] = {}
-        unanswered = derived = 0
+        unanswered = derived = by_model = 0
         for row in table.rows:
             cells = {name: row.cells[column].strip() if column else "" for name, column in columns.items()}
             if not cells["answer"]:
@@ -110,6 +114,9 @@ def import_table(workspace: Workspace, study: Study, table: Table) -> Imported:
             ):
                 derived += 1
                 continue
+            if cells["source"].casefold() == Source.MODEL or cells["annotator"].startswith(MODEL_PREFIX):
+                by_model += 1
+                continue
             with _naming_row(row.number):
                 annotator = check_annotator_name(cells["annotator"] or UNNAMED)
                 wanted[(*matcher.match(cells, annotator), annotator)] = check_answer(cells["answer"])
@@ -118,7 +125,8 @@ def import_table(workspace: Workspace, study: Study, table: Table) -> Imported:
             Reply(matcher.asked[triple][nth], name, answer) for (triple, nth, name), answer in wanted.items()
         ]
         added = record(session, replies, Source.FILE)
-    return Imported(added, len(table.rows) - unanswered - derived - added, unanswered, derived)
+    known = len(table.rows) - unanswered - derived - by_model - added
+    return Imported(added, known, unanswered, derived, model_labelled=by_model)
 
 
 class _Matcher:
@@ -133,7 +141,9 @@ class _Matcher:
         self.needed: Counter[Triple] = Counter()
         self.seen: Counter[tuple[Triple, str]] = Counter()
         questions = select(Question).join(Aspect).filter_by(study_id=study.id).order_by(Question.id)
-        for question in session.scalars(questions.where(Question.purpose != Purpose.DERIVED)):
+        for question in session.scalars(
+            questions.where(Question.purpose.not_in([Purpose.DERIVED, *MODEL_PURPOSES]))
+        ):
             self._index(question)
 
     def match(self, cells: dict[str, str], annotator: str) -> tuple[Triple, int]:

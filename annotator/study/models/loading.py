@@ -18,6 +18,7 @@ from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.records.documents import POOL_ROLES, chunks
 from annotator.study.records.judgments import usable_judgments
+from annotator.study.records.model_answers import learned_triplets
 from annotator.study.records.versions import head_records
 from annotator.workspace import Workspace
 from trainer.devices import best_device
@@ -100,8 +101,9 @@ def head_and_pool(workspace: Workspace, study: Study, version: Version, aspect: 
 def learner_of(
     workspace: Workspace, session: Session, study: Study, version: Version, aspect: Aspect
 ) -> Learner:
-    usable = usable_judgments(session, aspect, pool_documents(workspace, study, version.trunk).rows)
-    return Learner(*head_and_pool(workspace, study, version, aspect), usable.training)
+    rows = pool_documents(workspace, study, version.trunk).rows
+    triplets = learned_triplets(session, aspect, rows, usable_judgments(session, aspect, rows).training)
+    return Learner(*head_and_pool(workspace, study, version, aspect), triplets)
 
 
 @lru_cache(maxsize=2)

@@ -22,7 +22,7 @@ from annotator.study.records.holdout_scores import HoldoutResult, holdout_result
 from annotator.study.records.measurements import checks_of, progress_of
 from annotator.study.records.observations import Answered, answered_query
 from annotator.study.records.screens import TIES, streams
-from annotator.study.records.versions import excluded_in_version, list_releases, live_version
+from annotator.study.records.versions import excluded_in_version, head_records, list_releases, live_version
 from annotator.workspace import Workspace
 from trainer.evaluation.progress import Advice, Agreement, Gain, Progress, advise, annotator_agreement
 
@@ -39,6 +39,8 @@ class AspectStatus:
     """People's current answers, with ties, skips and checks. The ties, the skips and the agreements leave out
     excluded annotators."""
     derived: int
+    model_labelled: int
+    """A language model's answers that the live head has learned from."""
     ties: int
     skips: int
     queued: int
@@ -142,6 +144,7 @@ def _aspect(
         aspect.paused,
         len(human),
         len(rows) - len(human),
+        record.model_answers if version and (record := head_records(version).get(aspect.id)) else 0,
         _ties(answers),
         answers["skip"],
         session.scalar(waiting) or 0,

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.store.enums import Channel, DocumentRole, Purpose
+from annotator.store.language_models import ModelReply
 from annotator.store.ledger import Judgment, Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
@@ -43,13 +44,26 @@ def ask(
     with workspace.read() as session:
         study, version = session.get_one(Study, study.id), live_version(session, study)
         asked = session.scalar(select(func.count()).where(Screen.study_id == study.id)) or 0
-        rng = np.random.default_rng([study.seed, asked])
+        by_model = select(func.count()).where(ModelReply.aspect_id.in_([a.id for a in study.aspects]))
+        rng = np.random.default_rng([study.seed, asked - session.scalars(by_model).one()])
         batch = Batch(lambda key: session.get_one(Document, key).text, stream.run_length)
         knows_all = version and all(aspect.id in head_records(version) for aspect in stream.aspects)
         chooser = version if knows_all and selector != "random" else None
         checks = rng.binomial(count, _check_share(session, stream, version))
         extras = _checks(workspace, study, stream, chooser, Batch(batch.text_of), checks, rng)
         extras += _repeats(session, stream, rng.binomial(count - len(extras), REPEAT_SHARE), rng)
+        if chooser:
+            from annotator.study.questions.reviewing import reviews  # It imports torch.
+
+            extras += reviews(
+                workspace,
+                study,
+                stream,
+                chooser,
+                Batch(batch.text_of, used=batch.used),
+                count - len(extras),
+                rng,
+            )
         drafts = _fresh(workspace, session, study, stream, chooser, batch, count - len(extras), selector, rng)
     for extra in extras:
         drafts.insert(rng.integers(len(drafts) + 1), extra)

@@ -9,7 +9,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from annotator.store.columns import now
-from annotator.store.enums import Channel, DocumentRole, OfferState, Purpose, ScreenKind
+from annotator.store.enums import Channel, DocumentRole, OfferState, Purpose, ScreenKind, Source
 from annotator.store.ledger import Judgment, Question
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
@@ -70,7 +70,12 @@ def _stream(study: Study, channel: Channel, aspect_id: int) -> Stream | None:
 
 def _active(session: Session, aspect_id: int) -> int:
     latest = select(Judgment.annotator_id, Judgment.created_at).filter_by(aspect_id=aspect_id)
-    rows = latest.order_by(Judgment.id.desc()).limit(CANDIDATES).subquery()
+    rows = (
+        latest.where(Judgment.source != Source.MODEL)
+        .order_by(Judgment.id.desc())
+        .limit(CANDIDATES)
+        .subquery()
+    )
     people = select(func.count(rows.c.annotator_id.distinct())).where(rows.c.created_at > now() - RECENT)
     return session.scalar(people) or 1
 

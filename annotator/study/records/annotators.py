@@ -9,6 +9,8 @@ from annotator.workspace import Workspace
 from trainer.errors import InputError, NotFoundError
 
 LONGEST_NAME = 254
+MODEL_PREFIX = "model: "
+"""Of the names under which language models answer."""
 ANNOTATOR_NAMED = select(Annotator).filter_by(name=bindparam("name"))
 
 

@@ -12,6 +12,7 @@ from annotator.corpus import Corpus, Skipped, SourceDocument, limits
 from annotator.corpus.duplicates import Duplicates, digest, is_fuller
 from annotator.store.curation import HoldoutItem
 from annotator.store.enums import Channel, DocumentRole, OfferState
+from annotator.store.language_models import ModelReply
 from annotator.store.ledger import Question, Screen
 from annotator.store.operations import Offer
 from annotator.store.studies import Document, Study
@@ -212,6 +213,8 @@ def remove_document(workspace: Workspace, study: Study, key: str) -> None:
         document.identifiers = marks
         sides = (Question.anchor_id, Question.left_id, Question.right_id)
         shown = union(*(select(Question.screen_id).where(side == document.id) for side in sides))
+        asked = select(Question.id).where(Question.screen_id.in_(shown))
+        session.execute(update(ModelReply).where(ModelReply.question_id.in_(asked)).values(reason=""))
         offers = update(Offer).where(Offer.screen_id.in_(shown))
         session.execute(offers.filter_by(state=OfferState.OPEN).values(state=OfferState.STALE))
         session.execute(offers.filter_by(channel=Channel.LABEL_STUDIO).values(outdated=True))

@@ -29,7 +29,7 @@ def excluded_who_taught(session: Session, study_id: int, *either: ColumnElement[
         Judgment.aspect_id.in_(select(Aspect.id).filter_by(study_id=study_id)),
         Judgment.answer != "skip",
         Question.id == Judgment.question_id,
-        Question.purpose.not_in([Purpose.CHECK, *CONTROL_PURPOSES]),
+        Question.purpose.not_in([Purpose.CHECK, Purpose.TRIAL, *CONTROL_PURPOSES]),
         or_(*either),
     )
     return list(session.scalars(excluded_names(study_id).where(taught)))

@@ -18,26 +18,39 @@ CONTROL_PURPOSES = (Purpose.GOLD, Purpose.ATTENTION)
 """Their answers say something of the annotator, and nothing new of the documents."""
 LEARNING_PURPOSES = (Purpose.CHOSEN, Purpose.TARGETED, Purpose.RANDOM)
 """Those of the questions that a study asks in order to learn."""
-TARGETED_PURPOSES = (Purpose.TARGETED, Purpose.CORRECTION, Purpose.MERGE)
+TARGETED_PURPOSES = (Purpose.TARGETED, Purpose.CORRECTION, Purpose.MERGE, Purpose.REVIEW)
 """They were picked for being what the model could not predict."""
+MODEL_PURPOSES = (Purpose.TRIAL, Purpose.BULK, Purpose.BULK_TARGETED)
+"""Those of the questions that only a language model is asked."""
+IS_FORCED = (Screen.layout == Layout.BEST_WORST) | (Question.purpose == Purpose.FORCED)
 IS_PAIR = Question.left_id == Question.right_id
 """See `pairs.py`."""
 _later = aliased(Judgment)
 
 
-def current(*columns: object) -> Select:
-    """Select from the judgments that stand, neither edited since nor deleted, joined to their questions."""
+def current(*columns: object, model_labelled: bool = False) -> Select:
+    """Select from the judgments that stand, neither edited since nor deleted, joined to their questions.
+
+    A language model's are left out unless they are asked for, so that nothing takes them for people's.
+    """
     superseded = exists().where(
         _later.question_id == Judgment.question_id,
         _later.annotator_id == Judgment.annotator_id,
         _later.revision > Judgment.revision,
     )
     query = select(*columns).select_from(Judgment).join(Question, Question.id == Judgment.question_id)  # type: ignore[call-overload]
-    return query.where(Judgment.answer.is_not(None), ~superseded)
+    query = query.where(Judgment.answer.is_not(None), ~superseded)
+    return query if model_labelled else query.where(Judgment.source != Source.MODEL)
 
 
 def last_judgment_id(session: Session, aspect: Aspect) -> int:
     return session.scalar(select(func.max(Judgment.id)).filter_by(aspect_id=aspect.id)) or 0
+
+
+def only_a_model_answered(session: Session, aspect: Aspect, after: int) -> bool:
+    """Since the judgment with that id."""
+    later = select(Judgment.id).filter_by(aspect_id=aspect.id).where(Judgment.id > after)
+    return not session.scalar(later.where(Judgment.source != Source.MODEL).limit(1))
 
 
 @dataclass(frozen=True)
@@ -66,7 +79,7 @@ def usable_judgments(session: Session, aspect: Aspect, rows: Mapping[int, int]) 
         current(
             Question.anchor_id, Question.left_id, Question.right_id, Judgment.answer, Judgment.annotator_id
         )
-        .add_columns((Screen.layout == Layout.BEST_WORST) | (Question.purpose == Purpose.FORCED))
+        .add_columns(IS_FORCED)
         .add_columns(Judgment.id, Question.purpose == Purpose.CHECK)
         .add_columns(Judgment.source == Source.DERIVED, Question.purpose.in_(TARGETED_PURPOSES))
         .join(Screen, Screen.id == Question.screen_id)

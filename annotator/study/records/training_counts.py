@@ -1,4 +1,4 @@
-"""What heads learned from, with people's judgments counted apart from derived triplets."""
+"""What heads learned from, with people's judgments counted apart from derived and model-labelled ones."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -20,6 +20,7 @@ class TrainingCount(NamedTuple):
 
     judgments: int
     derived: int
+    model_labelled: int
 
 
 class TrainingCounter:
@@ -46,4 +47,8 @@ class TrainingCounter:
                 if annotator_id not in record.inputs.excluded
             )
             derived += min(record.judgments, seen)
-        return TrainingCount(sum(record.judgments for record in records.values()) - derived, derived)
+        return TrainingCount(
+            sum(record.judgments for record in records.values()) - derived,
+            derived,
+            sum(record.model_answers for record in records.values()),
+        )

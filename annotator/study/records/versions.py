@@ -1,7 +1,7 @@
 """Publishing, rolling back, releasing and pruning versions."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from annotator.store.studies import Aspect, Study
 from annotator.store.versions import Release, TrunkRecord, Version
 from annotator.study.records.annotators import excluded_annotators
 from annotator.study.records.influence import excluded_in_trunk, excluded_who_taught
-from annotator.study.records.judgments import last_judgment_id
+from annotator.study.records.judgments import last_judgment_id, only_a_model_answered
 from annotator.workspace import Workspace
 from trainer.errors import ConflictError, NotFoundError
 
@@ -57,6 +57,12 @@ class HeadRecord:
     """Agreed and counted, over the checks so far."""
     regime: str = ""
     """The likeliest `trainer.heads.blending.Regime`."""
+    model_answers: int = 0
+    """A language model's that it learned from. They are not among the `judgments`."""
+
+    @property
+    def learned(self) -> int:
+        return self.judgments + self.model_answers
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -87,9 +93,23 @@ def fit_inputs(session: Session, study: Study, aspect: Aspect) -> FitInputs:
     )
 
 
-def stale_aspects(session: Session, study: Study, version: Version) -> list[Aspect]:
-    inputs = {aspect_id: record.inputs for aspect_id, record in head_records(version).items()}
-    return [aspect for aspect in study.aspects if inputs.get(aspect.id) != fit_inputs(session, study, aspect)]
+def stale_aspects(session: Session, study: Study, version: Version, for_people: bool = False) -> list[Aspect]:
+    """`for_people` overlooks a language model's new answers, which its own job learns from in rounds."""
+    records = head_records(version)
+
+    def is_stale(aspect: Aspect) -> bool:
+        if not (record := records.get(aspect.id)):
+            return True
+        inputs, learned = fit_inputs(session, study, aspect), record.inputs.last_judgment_id
+        if (
+            for_people
+            and inputs.last_judgment_id > learned
+            and only_a_model_answered(session, aspect, learned)
+        ):
+            inputs = replace(inputs, last_judgment_id=learned)
+        return inputs != record.inputs
+
+    return list(filter(is_stale, study.aspects))
 
 
 def has_files(files: StudyFiles, version: Version) -> bool:

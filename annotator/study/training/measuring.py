@@ -20,6 +20,7 @@ from annotator.study.records.judgments import (
     usable_judgments,
 )
 from annotator.study.records.measurements import basis_of, measurement_of
+from annotator.study.records.model_answers import first_taught
 from annotator.study.records.versions import aspects_of, head_records, live_version
 from annotator.study.training.stages import stages_of
 from annotator.workspace import Workspace
@@ -58,6 +59,7 @@ def measure(workspace: Workspace, study: Study, version: Version, aspect: Aspect
                 basis_of(session, aspect, version),
             )
             seen = {"last_judgment": last_judgment_id(session, aspect), "documents": len(documents.ids)}
+            seen["model_answers"] = head_records(version)[aspect.id].model_answers
         progress = _progress(workspace, study, version, aspect, usable)
         with workspace.write(study, durable=False) as session:
             own = {"aspect_id": aspect.id, "version": version.number, "basis": basis}
@@ -74,9 +76,10 @@ def _is_due(session: Session, study: Study, version: Version, aspect: Aspect, do
             version.number,
             last_judgment_id(session, aspect),
         )
-    counts = {"judgments": head_records(version)[aspect.id].judgments, "documents": documents}
+    record = head_records(version)[aspect.id]
+    counts = {"judgments": record.judgments, "model_answers": record.model_answers, "documents": documents}
     return any(
-        abs(count - last.progress[name]) >= max((GROWTH - 1) * last.progress[name], STEP)
+        abs(count - last.progress.get(name, 0)) >= max((GROWTH - 1) * last.progress.get(name, 0), STEP)
         for name, count in counts.items()
     )
 
@@ -101,7 +104,7 @@ def _progress(
         )
     if not (backbones := backbone_spaces(workspace, study, version)):
         return progress
-    chosen = _evidence(workspace, aspect, usable, stages[0])
+    chosen = _evidence(workspace, aspect, usable, stages[0], documents.rows)
     ids = np.where(usable.is_check, np.inf, usable.ids)[chosen]
     comparison = Comparison(stages, backbones, anchors, usable.triplets[chosen], ids, regimes["graded"])
     gain = comparison.gain
@@ -131,18 +134,20 @@ def _looking_back(stages: list[Stage]) -> Stage | None:
 
 
 def _evidence(
-    workspace: Workspace, aspect: Aspect, usable: UsableJudgments, first: Stage
+    workspace: Workspace, aspect: Aspect, usable: UsableJudgments, first: Stage, rows: dict[int, int]
 ) -> NDArray[np.int64]:
     """The places of the checks, and of the answers to the study's own questions whose anchors were new.
 
-    A model does better on an anchor that it has learned about than on a user's next query. Imported and
-    taught judgments are no evidence, as they were chosen by someone who knew the answer.
+    A model does better on an anchor that it has learned about than on a user's next query, even if it
+    learned from a language model. Imported and taught judgments are no evidence, as they were chosen by
+    someone who knew the answer.
     """
     query = select(Judgment.id).filter_by(aspect_id=aspect.id, revision=0).join(Question)
     with workspace.read() as session:
         asked = np.isin(
             usable.ids, session.scalars(query.where(Question.purpose.in_(LEARNING_PURPOSES))).all()
         )
+        taught = first_taught(session, aspect, rows)
     seen: set[int] = set()
     learned: set[frozenset[int]] = set()
     is_new = np.zeros(len(usable.ids), bool)
@@ -152,7 +157,7 @@ def _evidence(
         if usable.is_check[place]:  # An import or a correction may have taught this very pair.
             is_new[place] = learned.isdisjoint(pairs)
         else:
-            is_new[place] = anchor not in seen
+            is_new[place] = anchor not in seen and usable.ids[place] < taught.get(anchor, np.inf)
             seen.update([anchor, *sides])
             learned.update(pairs)
     kinds = (asked & (usable.ids > first.last_id), usable.is_check)

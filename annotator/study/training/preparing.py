@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from annotator.store.enums import VersionKind
 from annotator.store.files import new_name, stored
@@ -11,7 +12,13 @@ from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.caching import cache_pool
 from annotator.study.records.documents import FIRST_DOCUMENTS, POOL_ROLES, count_documents, suit_backbone
 from annotator.study.records.influence import excluded_in_trunk
-from annotator.study.records.versions import add_version, live_version, require_live_version
+from annotator.study.records.versions import (
+    add_version,
+    aspects_of,
+    head_records,
+    live_version,
+    require_live_version,
+)
 from annotator.study.training.measuring import measure_live
 from annotator.study.training.recovery import notice_lost_files
 from annotator.study.training.refitting import fit_heads, publishing, refit
@@ -66,7 +73,18 @@ def needs_new_trunk(workspace: Workspace, study: Study, trunk: TrunkRecord, pool
     outgrown = not trunk.judgments and pooled >= 2 * trunk.documents
     outdated = trunk.encoder == DEFAULT_ENCODER and trunk.backbone != study.backbone
     with workspace.read() as session:
-        return not study.pinned and (outgrown or outdated or bool(excluded_in_trunk(session, trunk)))
+        return not study.pinned and (outgrown or outdated or bool(_taint(session, study, trunk)))
+
+
+def _taint(session: Session, study: Study, trunk: TrunkRecord) -> str:
+    """What the live trunk would have to unlearn, in plain words. It is empty for most."""
+    if excluded_in_trunk(session, trunk):
+        return "The tuned trunk had learned from someone who is now excluded."
+    if (taught := trunk.left_out.get("model_answers")) and (live := live_version(session, study)):
+        records = head_records(live)
+        if any(2 * records[a.id].model_answers < taught.get(a.name, 0) for a in aspects_of(study, live)):
+            return "The tuned trunk had learned from a language model's answers that no longer count."
+    return ""
 
 
 def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base: Version | None) -> None:
@@ -75,11 +93,10 @@ def _publish_first(workspace: Workspace, study: Study, trunk: TrunkRecord, base:
         with workspace.write(study) as session:
             row = session.get_one(Study, study.id)
             live = live_version(session, row)
-            is_tainted = live and excluded_in_trunk(session, live.trunk)
-            note = "The tuned trunk had learned from someone who is now excluded." if is_tainted else ""
+            note = _taint(session, row, live.trunk) if live else ""
             version = add_version(session, row, trunk, heads, VersionKind.FIRST, note)
             if not row.pinned and not (
-                live and not is_tainted and live.trunk.judgments and live.trunk.backbone == trunk.backbone
+                live and not note and live.trunk.judgments and live.trunk.backbone == trunk.backbone
             ):
                 row.live_version = version.number
     measure_live(workspace, study)

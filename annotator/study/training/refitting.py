@@ -13,6 +13,7 @@ from annotator.store.studies import Aspect, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.loading import head_of, pool_documents, trunk_of
 from annotator.study.records.judgments import usable_judgments
+from annotator.study.records.model_answers import learned_triplets
 from annotator.study.records.versions import (
     HeadRecord,
     add_version,
@@ -37,11 +38,14 @@ def refit(workspace: Workspace, study: Study) -> Version | None:
 
 
 def publish_refit(workspace: Workspace, study: Study, wait: bool) -> Version | None:
-    """Without measuring it, which the live loop does once the new questions are out."""
+    """Without measuring it, which the live loop does once the new questions are out.
+
+    That loop does not `wait`, neither for another refit nor for one that only a language model calls for.
+    """
     with suppress(Timeout), publishing(workspace, study).acquire(blocking=wait):
         with workspace.read() as session:
             study, base = session.get_one(Study, study.id), live_version(session, study)
-            if not base or study.pinned or not (stale := stale_aspects(session, study, base)):
+            if not base or study.pinned or not (stale := stale_aspects(session, study, base, not wait)):
                 return None
         if len(pool_documents(workspace, study, base.trunk).ids) < 3:
             return None
@@ -95,6 +99,7 @@ def _fit(
     documents = pool_documents(workspace, study, trunk)
     with workspace.snapshot() as session:
         inputs, usable = fit_inputs(session, study, aspect), usable_judgments(session, aspect, documents.rows)
+        triplets = learned_triplets(session, aspect, documents.rows, usable.training)
     old = head_records(base).get(aspect.id) if base else None
     previous = None
     same_views = old and (old.inputs.wording_id, old.inputs.head_format) == (
@@ -113,7 +118,7 @@ def _fit(
         pool = documents.through(projection, projection_name)
 
     head = fit_head(
-        pool, usable.training, previous, study.seed, study.width, trunk.trained_on.get(str(aspect.id), 0)
+        pool, triplets, previous, study.seed, study.width, trunk.trained_on.get(str(aspect.id), 0)
     )
     file = f"{new_name()}.safetensors"
     with stored(workspace.files(study).head(file)) as draft:
@@ -126,4 +131,5 @@ def _fit(
         count,
         checks,
         likeliest_regime(head),
+        len(triplets) - count,
     )

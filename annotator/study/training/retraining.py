@@ -14,6 +14,7 @@ from annotator.study.models.loading import trunk_of
 from annotator.study.records.versions import (
     HeadRecord,
     add_version,
+    aspects_of,
     head_records,
     require_live_version,
     stored_heads,
@@ -99,14 +100,15 @@ def _train_trunk(
     with workspace.read() as session:
         left_out = list(session.scalars(select(Annotator.name).where(Annotator.id.in_(excluded))))
     seen = {str(aspect_id): record.judgments for aspect_id, record in head_records(base).items()}
+    by_model = {a.name: head_records(base)[a.id].model_answers for a in aspects_of(study, base)}
     return store_trunk(
         workspace,
         study,
         trunk,
         documents=len(training_data.texts),
-        judgments=sum(seen.values()),
+        judgments=sum(record.learned for record in head_records(base).values()),
         trained_on=seen,
-        left_out={"annotators": left_out},
+        left_out={"annotators": left_out, "model_answers": by_model},
         job_id=job_id,
     )
 

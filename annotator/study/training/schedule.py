@@ -27,7 +27,7 @@ def deep_is_due(workspace: Workspace, study: Study) -> bool:
         if not version or study.pinned or study.archived:
             return False
         records = head_records(version).values()
-        counts = [record.judgments for record in records]
+        counts = [record.learned for record in records]
         # Trunks that did not go live count too, or a rejected retrain would be tried again at once.
         since_live = (TrunkRecord.study_id == study.id, TrunkRecord.id >= version.trunk_id)
         finished = TrunkRecord.id.in_(select(Version.trunk_id))

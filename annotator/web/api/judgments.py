@@ -40,6 +40,10 @@ class Judgment(NewJudgment):
     description: str
 
 
+class JudgmentSpan(Span):
+    model_labelled: bool = Field(False, description="Include a language model's answers, with that source.")
+
+
 class Judgments(BaseModel):
     judgments: list[Judgment]
 
@@ -49,9 +53,15 @@ class ImportResult(RootModel[Imported]):
 
 
 @operation("GET studies/<name>/judgments", Judgments)
-def list_judgments(name: str, query: Span) -> Judgments:
+def list_judgments(name: str, query: JudgmentSpan) -> Judgments:
     """Current answers, oldest first."""
-    rows = judgment_rows(workspace(), study_named(name), start=query.start, count=query.count)
+    rows = judgment_rows(
+        workspace(),
+        study_named(name),
+        start=query.start,
+        count=query.count,
+        model_labelled=query.model_labelled,
+    )
     return Judgments(judgments=[Judgment(**row) for row in rows])
 
 

@@ -105,6 +105,10 @@ max-examples = 12
 [[operations]]
 include-operation-id = "delete_study"
 parameters = { "path.name" = "another" }
+[[operations]]
+# It would send a request to whatever address had been made up for the language model.
+include-operation-id = "suggest_group_name"
+enabled = false
 """
 
 

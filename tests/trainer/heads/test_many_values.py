@@ -6,6 +6,7 @@ import torch
 
 from trainer.evaluation.retrieval import class_retrieval
 from trainer.heads.fitting import fit_head
+from trainer.heads.grouping import draw_groupings
 from trainer.heads.learner import Learner
 from trainer.heads.pool import Pool
 from trainer.heads.views import fit_projection, listed_values
@@ -98,3 +99,21 @@ def test_poorer_answers_never_leave_it_below_the_untrained_features(corpus, anno
 )
 def test_only_a_full_list_of_alternatives_counts_as_the_values(description, values):
     assert listed_values(description) == values
+
+
+def test_thousands_of_a_models_answers_about_two_clusters_yield_to_one_of_a_persons(corpus):
+    pool = Pool.through(fit_projection(corpus[0], "", torch.zeros(48)), [corpus[0]])
+    local, centres = pool.views["local"], pool.prototypes.centres
+    clusters, order = (local @ centres.T).argmax(1), (local @ local[0]).argsort(descending=True).tolist()
+
+    def with_the_first(triplets):
+        groupings = draw_groupings(pool, triplets, seed=0)[clusters]
+        return groupings @ groupings[0]
+
+    others = Triplets.of([order[-3:]], [Answer.NEITHER])
+    unasked = with_the_first(others)
+    doubtful = next(row for row in order if unasked[row] < 0.6)
+    question = [0, doubtful, order[-1]]
+    model = Triplets.of([question] * 3000, [Answer.LEFT] * 3000, annotators=1, weights=0.6)
+    overruled = with_the_first(others + Triplets.of([question], [Answer.NEITHER]) + model)
+    assert with_the_first(others + model)[doubtful] > unasked[doubtful] >= overruled[doubtful]
