@@ -116,7 +116,7 @@ def _run(data: Path, corpus: str, kind: str, seed: int) -> dict:
         if kind in ("none", "good") and not seed:
             result["seconds"] = _turn_seconds(run)
             if deep_is_due(workspace, run.study):
-                retrain(workspace, run.study)
+                retrain(workspace, run.study, deep=True)
                 result["deep"] = _score(run, corpus)
         return result
 
