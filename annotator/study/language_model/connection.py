@@ -9,7 +9,7 @@ from pydantic import HttpUrl, ValidationError
 from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
-from annotator.credentials import keep_secret
+from annotator.credentials import keep_secret, kept_secret
 from annotator.store.columns import now
 from annotator.store.enums import ModelState
 from annotator.store.language_models import LanguageModel
@@ -57,9 +57,8 @@ def connect(
     with workspace.write(study) as session:
         model = session.get(LanguageModel, study.id) or LanguageModel(study_id=study.id)
         if key is not None or model.url != url:
-            (root := workspace.files(study).root).mkdir(parents=True, exist_ok=True)
             # With its address, so that it can never be sent to another.
-            keep_secret(root, KEY_FILE, f"{url}\n{key or ''}")
+            keep_secret(_folder(workspace, study), KEY_FILE, f"{url}\n{key or ''}")
         if (model.url, model.name) != (url, name):
             model.url, model.name, model.state = url, name, ModelState.OFF
         model.most_questions, model.most_tokens = caps.most_questions, caps.most_tokens
@@ -73,7 +72,7 @@ def disconnect(workspace: Workspace, study: Study) -> None:
     """Its key is erased. Its answers stay, and count until it is excluded."""
     with workspace.write(study) as session:
         session.execute(delete(LanguageModel).filter_by(study_id=study.id))
-        _key_file(workspace, study).unlink(missing_ok=True)
+        keep_secret(_folder(workspace, study), KEY_FILE, "")
 
 
 def switch(workspace: Workspace, study: Study, state: ModelState) -> None:
@@ -104,13 +103,13 @@ def annotator_name(model: LanguageModel) -> str:
 
 
 def kept_key(workspace: Workspace, study: Study, model: LanguageModel) -> str:
-    path = _key_file(workspace, study)
-    url, _, key = (path.read_text() if path.exists() else "").partition("\n")
+    url, _, key = kept_secret(workspace.files(study).root, KEY_FILE).partition("\n")
     return key if url == model.url else ""
 
 
-def _key_file(workspace: Workspace, study: Study) -> Path:
-    return workspace.files(study).root / "secrets" / KEY_FILE
+def _folder(workspace: Workspace, study: Study) -> Path:
+    (root := workspace.files(study).root).mkdir(parents=True, exist_ok=True)
+    return root
 
 
 def _checked_url(text: str) -> str:
