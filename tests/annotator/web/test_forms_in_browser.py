@@ -94,7 +94,7 @@ def test_no_page_scrolls_sideways_on_a_phone(workspace, trained, guesser, page):
     page.set_viewport_size({"width": 360, "height": 800})
     widths = {}
     for path in [
-        *("", f"/annotators/review?annotator={guesser}", "/versions"),
+        *("", "/annotators", f"/annotators/review?annotator={guesser}", "/versions"),
         *("/versions/compare?first=1&second=2", "/jobs", "/clusters", "/rank?like=d0", "/documents"),
     ]:
         page.goto(STUDY + path)
