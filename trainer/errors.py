@@ -1,5 +1,7 @@
 """The errors that users see. Each message names the cause and, where there is one, the fix."""
 
+NO_MEMORY = "There is not enough memory for this. Free some, or split the input into smaller parts."
+
 
 class AspectwiseError(Exception):
     """Something that the user can put right."""

@@ -17,7 +17,7 @@ from annotator.cli import (
     studies,
     vectors,
 )
-from trainer.errors import AspectwiseError
+from trainer.errors import NO_MEMORY, AspectwiseError
 
 
 class Commands(click.Group):
@@ -28,6 +28,8 @@ class Commands(click.Group):
             return super().invoke(context)
         except AspectwiseError as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(NO_MEMORY) from error
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -43,6 +45,16 @@ def main() -> None:
     """
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not os.environ.get("OMP_NUM_THREADS") and click.get_current_context().invoked_subcommand != "up":
+        _keep_to_allowed_cores()  # `up` shares them out itself.
+
+
+def _keep_to_allowed_cores() -> None:
+    """Torch takes a thread for each of the machine's cores, even under a container's quota."""
+    from joblib import cpu_count
+
+    if (allowed := cpu_count()) < (os.cpu_count() or 1):
+        os.environ["OMP_NUM_THREADS"] = str(allowed)
 
 
 for module in (

@@ -29,7 +29,8 @@ def with_study(command: Callable[..., None]) -> Callable[..., None]:
         from annotator.workspace import Workspace
 
         workspace = Workspace()
-        command(workspace, find_study(workspace, study), **options)
+        with workspace.working_on(found := find_study(workspace, study)):
+            command(workspace, found, **options)
 
     return run
 

@@ -15,8 +15,8 @@ from trainer.hyperparameters import VECTOR_WIDTH
 
 if TYPE_CHECKING:
     from annotator.corpus import Skipped
+    from annotator.installation.study_problems import CheckedStatus
     from annotator.store.studies import Study
-    from annotator.study.progress.status import StudyStatus
     from annotator.workspace import Workspace
 
 SCREEN_HELP = "triplet, same-anchor or all-aspects."
@@ -124,15 +124,15 @@ def delete(workspace: Workspace, study: Study) -> None:
 @options.as_json
 def status(study: str | None, as_json: bool) -> None:
     """Show where STUDY stands, or every study."""
+    from annotator.installation.study_problems import checked_status
     from annotator.labelstudio.links import annotator_links
-    from annotator.study.progress.status import study_status
     from annotator.study.records.studies import find_study, list_studies
     from annotator.workspace import Workspace
 
     workspace = Workspace()
     studies = [find_study(workspace, study)] if study else list_studies(workspace)
     found = [
-        (study_status(workspace, one), [] if one.archived else annotator_links(workspace, one))
+        (checked_status(workspace, one), [] if one.archived else annotator_links(workspace, one))
         for one in studies
     ]
     if as_json:
@@ -145,12 +145,14 @@ def status(study: str | None, as_json: bool) -> None:
     return None if found else say("No studies yet. Start one with `aspectwise new`.")
 
 
-def _describe(study: StudyStatus) -> None:
+def _describe(study: CheckedStatus) -> None:
     live = f"version {study.live_version} is live" if study.live_version else "no model yet"
     say(
         f"\n{study.name}: {study.documents:,} documents, {live}"
         f"{' (rolled back)' if study.rolled_back else ''}{' (archived)' if study.archived else ''}"
     )
+    for problem in study.problems:
+        say(f"Problem: {problem}")
     for aspect in study.aspects:
         say(f"{aspect.name}: {aspect.gain or 'Not yet compared with the untrained model.'}")
         if aspect.test_set:

@@ -16,7 +16,7 @@ from annotator.store.enums import JobKind, JobState
 from annotator.store.operations import Job
 from annotator.store.studies import Study
 from annotator.workspace import Workspace
-from trainer.errors import AspectwiseError, ConflictError, NotFoundError
+from trainer.errors import NO_MEMORY, AspectwiseError, ConflictError, NotFoundError
 from trainer.reporting import Report
 
 QUEUES = {
@@ -123,7 +123,7 @@ def run_job(workspace: Workspace, job_id: int, work: Callable[[Study, Job, Repor
         study = session.get_one(Study, job.study_id)
     this_run = update(Job).filter_by(id=job.id, attempt=job.attempt, state=JobState.RUNNING)
     try:
-        with _heartbeat(workspace, this_run) as report:
+        with workspace.working_on(study), _heartbeat(workspace, this_run) as report:
             state, message = JobState.DONE, work(study, job, report)
     except Cancelled:
         state, message = JobState.CANCELLED, "Cancelled."
@@ -138,6 +138,8 @@ def run_job(workspace: Workspace, job_id: int, work: Callable[[Study, Job, Repor
 def message_for_users(error: Exception) -> str:
     if isinstance(error, AspectwiseError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return NO_MEMORY
     log.error("Unexpected error", exc_info=error)
     # safetensors and SQLite have errors of their own for it.
     if "No space left" in str(error) or "disk is full" in str(error):

@@ -1,10 +1,11 @@
 """Opening the database, and bringing its tables up to date."""
 
+import sqlite3
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
 
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from annotator.store import (  # noqa: F401  (they define the tables)
@@ -34,6 +35,10 @@ def open_database(url: str, home: Path) -> Engine:
         engine = create_engine(address, connect_args={"timeout": 120}, max_overflow=64, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
+        event.listen(engine, "handle_error", _explain_damage)
+        path = Path(address.database or "")
+        if path.is_file() and not path.stat().st_size and any(home.glob("studies/*")):
+            raise _damaged(path, "it is empty")  # SQLite would take it for a new one.
     else:
         engine = create_engine(address, pool_pre_ping=True, max_overflow=48, hide_parameters=True)
     try:
@@ -43,9 +48,22 @@ def open_database(url: str, home: Path) -> Engine:
     return engine
 
 
-def _configure_sqlite(connection: SqliteConnection, _: object) -> None:
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON")
+
+
+def _explain_damage(context: ExceptionContext) -> None:
+    code = getattr(context.original_exception, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) and context.engine:
+        raise _damaged(context.engine.url.database, context.original_exception)
+
+
+def _damaged(path: object, cause: object) -> ServiceError:
+    return ServiceError(
+        f"The database {path} is damaged ({cause}). Move it away, and restore the studies from their "
+        "backups. Without backups, the `.recover` command of sqlite3 saves what can still be read."
+    )
 
 
 def _begin_sqlite(connection: Connection) -> None:

@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from annotator.installation.model_process import Abandoned
 from annotator.web.presenting import for_pages
 from annotator.web.returning import back
-from trainer.errors import AspectwiseError, ConflictError, LimitError, NotFoundError, ServiceError
+from trainer.errors import NO_MEMORY, AspectwiseError, ConflictError, LimitError, NotFoundError, ServiceError
 
 STATUSES = {LimitError: 413, NotFoundError: 404, ConflictError: 409, ServiceError: 502}
 OPENAI_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
@@ -40,6 +40,10 @@ def install(app: Flask) -> None:
         if request.method == "POST" and request.referrer and not _is_api():
             return back(for_pages(str(error)), "problem")
         return _reply(str(error), _status(error))
+
+    @app.errorhandler(MemoryError)
+    def no_memory(error: MemoryError) -> ResponseReturnValue:
+        return ours(LimitError(NO_MEMORY))
 
     @app.errorhandler(Abandoned)
     def abandoned(error: Abandoned) -> ResponseReturnValue:

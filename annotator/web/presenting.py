@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Flask, request, url_for
 
-from annotator.installation.health import learning_problem, problems, training_device
+from annotator.installation.health import problems, training_device
 from annotator.labelstudio.invitations import is_fenced
 from annotator.store.columns import now
 from annotator.study.records.versions import unlearned_aspects
@@ -40,7 +40,6 @@ def install(app: Flask) -> None:
         training_device=lambda: training_device(workspace()),
         unlearned_aspects=lambda study: unlearned_aspects(workspace(), study),
         backbone_notes={MULTILINGUAL_BACKBONE: MULTILINGUAL_NOTE},
-        learning_problem=lambda study: learning_problem(workspace(), study.id),
     )
 
     @app.url_defaults

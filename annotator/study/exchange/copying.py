@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, insert, select, union
 from sqlalchemy.orm import Session
 
+from annotator.store.checksums import is_whole, record_checksums
 from annotator.store.columns import Base
 from annotator.store.files import StudyFiles, new_name, remove
 from annotator.store.ledger import Judgment, Question
@@ -63,15 +64,17 @@ class _Copy:
         self.ids: dict[str, dict[int, int]] = defaultdict(dict)
 
     def models(self) -> None:
-        """Those that are lost stay lost, and are made again as they would have been."""
+        """Those that are lost or damaged stay behind, and are made again as they would have been."""
         tables = Base.metadata.tables
         trunks, releases = (
             self.reading.execute(self._own(tables[name])).all() for name in ("trunks", "releases")
         )
         folders = [self.source.trunk(_file_name(trunk.folder)) for trunk in trunks]
         for folder in [*folders, *(self.source.plain(int(release.number)) for release in releases)]:
-            if folder.exists():
-                shutil.copytree(folder, self.target.root / folder.relative_to(self.source.root))
+            if is_whole(folder, thorough=True):
+                record_checksums(
+                    shutil.copytree(folder, self.target.root / folder.relative_to(self.source.root))
+                )
 
     def rows(self, writing: Session, own: Row) -> None:
         studies = Base.metadata.tables["studies"]
@@ -143,12 +146,13 @@ class _Copy:
                 record, projection=_file_name(record.projection), inputs=inputs
             )
             source, target = (files.head(_file_name(record.file)) for files in (self.source, self.target))
-            if source.exists() and not target.exists():
+            if not target.exists() and is_whole(source, thorough=True):
                 head = Head.load(source)
                 if state := head.state:
                     head = replace(head, state=replace(state, noise=self._rekeyed(state.noise, "annotators")))
                 target.parent.mkdir(parents=True, exist_ok=True)
                 head.save(target)
+                record_checksums(target)
         return stored_heads(records)
 
     def _rekeyed(self, by_id: dict[str, Any], table: str) -> dict[str, Any]:

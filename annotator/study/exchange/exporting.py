@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
+from annotator.store.checksums import well_formed
 from annotator.store.enums import DocumentRole
-from annotator.store.files import remove, stored
+from annotator.store.files import keep_if_whole, remove, stored
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Release, Version
 from annotator.study.models.loading import head_of, pool_documents, trunk_of
@@ -73,7 +74,7 @@ def _plain_model(workspace: Workspace, study: Study, release: Release, report: R
 
     files, version = workspace.files(study), release.version
     with files.lock("plain"):
-        if not files.plain(release.number).exists():
+        if not keep_if_whole(files.plain(release.number)):
             query = (
                 select(Document.text)
                 .filter_by(study_id=study.id)
@@ -88,6 +89,8 @@ def _plain_model(workspace: Workspace, study: Study, release: Release, report: R
                 else pretrained_trunk(version.trunk.backbone, texts[:3])
             )
             checkpoint_folder = files.checkpoint_folder("plain-student", str(release.number))
+            if checkpoint_folder.exists() and not well_formed(checkpoint_folder):
+                remove(checkpoint_folder)
             checkpoint_folder.mkdir(parents=True, exist_ok=True)
             plain = distil(
                 start, partial(encode, workspace, study, version), texts, checkpoint_folder, report

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from annotator.store.feature_cache import FeatureCache
 from annotator.store.studies import Aspect, Document, Study
 from annotator.store.versions import Version
-from annotator.study.models.loading import head_file, pool_documents
+from annotator.study.models.loading import head_at, head_file, pool_documents
 from annotator.study.records.documents import CORPUS_ROLES, documents_by_id
 from annotator.study.records.studies import MOST_ASPECTS
 from annotator.workspace import Workspace
@@ -72,5 +72,5 @@ def _sample(workspace: Workspace, cache: FeatureCache, picked: tuple[tuple[str, 
 
 @lru_cache(maxsize=MOST_ASPECTS)
 def _embedded(sample: Sample, file: Path) -> EmbeddedSample:
-    head = Head.load(file)
+    head = head_at(file)
     return EmbeddedSample(sample, head, head(sample.features).numpy())

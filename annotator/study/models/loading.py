@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.store.checksums import is_whole
 from annotator.store.enums import DocumentRole
 from annotator.store.feature_cache import FeatureCache
 from annotator.store.studies import Aspect, Document, Study
@@ -85,7 +86,7 @@ def head_file(workspace: Workspace, study: Study, version: Version, aspect: Aspe
 
 
 def head_of(workspace: Workspace, study: Study, version: Version, aspect: Aspect) -> Head:
-    return _head_at(head_file(workspace, study, version, aspect))
+    return head_at(head_file(workspace, study, version, aspect))
 
 
 def pool_documents(workspace: Workspace, study: Study, record: TrunkRecord) -> PoolDocuments:
@@ -111,11 +112,24 @@ def _trunk_at(folder: Path) -> "Trunk":
     # Refits and selection need no trunk, and are spared the seconds that its libraries take to import.
     from trainer.inference.trunks import load_trunk
 
-    return load_trunk(folder).to(best_device())
+    return load_trunk(_whole(folder)).to(best_device())
 
 
 _cache_at = lru_cache(maxsize=8)(FeatureCache)
-_head_at = lru_cache(maxsize=32)(Head.load)
+
+
+@lru_cache(maxsize=32)
+def head_at(file: Path) -> Head:
+    return Head.load(_whole(file))
+
+
+def _whole(model: Path) -> Path:
+    if not is_whole(model, thorough=True):
+        raise ConflictError(
+            "The model's files are gone or damaged. A live version is learned again from the judgments, so "
+            "try again shortly. A release has to be restored from a backup."
+        )
+    return model
 
 
 @lru_cache(maxsize=6)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.store.checksums import is_whole
 from annotator.store.enums import VersionKind
 from annotator.store.files import new_name, stored
 from annotator.store.studies import Document, Study
@@ -120,7 +121,7 @@ def _unpublished_trunk(workspace: Workspace, study: Study) -> TrunkRecord | None
     query = select(TrunkRecord).filter_by(study_id=study.id, judgments=0, backbone=study.backbone)
     with workspace.read() as session:
         found = session.scalars(query.where(TrunkRecord.id.not_in(select(Version.trunk_id))))
-        return next((trunk for trunk in found if workspace.files(study).trunk(trunk.folder).exists()), None)
+        return next((trunk for trunk in found if is_whole(workspace.files(study).trunk(trunk.folder))), None)
 
 
 def _fit_pretrained_trunk(workspace: Workspace, study: Study, report: Report) -> TrunkRecord:

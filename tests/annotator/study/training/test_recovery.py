@@ -76,7 +76,7 @@ def crash_while_publishing(monkeypatch):
 
     add_version = refitting.add_version
     monkeypatch.setattr(refitting, "add_version", crash)
-    return "MemoryError"
+    return "not enough memory"
 
 
 @pytest.mark.parametrize("fault", [nearly_full_disk, full_disk, diverging_head, crash_while_publishing])
