@@ -37,6 +37,7 @@ server = create_server(
     listen=sys.argv[1],
     threads=OTHER_THREADS + MOST_REQUESTS,
     channel_request_lookahead=1,  # Only then does it notice that a client has left.
+    recv_bytes=1 << 16,  # Large bodies take fewer rounds of the loop that every request shares.
     connection_limit=1000,
     asyncore_use_poll=True,
     max_request_body_size=MOST_UPLOAD_BYTES + 10**6,

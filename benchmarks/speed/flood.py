@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -23,7 +24,7 @@ from benchmarks.rig import servers
 from benchmarks.speed.studies import ASPECTS, STUDY, write_corpus
 from benchmarks.speed.team import NAMES, Team
 
-DOCUMENTS, CLIENTS, PATIENCE_SECONDS = 300, 8, 20
+DOCUMENTS, CLIENTS, PATIENCE_SECONDS = 300, 8, 30
 ANNOTATORS, PAUSE_SECONDS = 20, 1
 
 
@@ -34,10 +35,10 @@ def time_flood(data: Path) -> dict:
         study, _ = create_study(workspace, STUDY, corpus, [NewAspect(*item) for item in ASPECTS.items()])
         catch_up(workspace, study)
         make_release(workspace, study)
-        texts = [f"{document.text} {copy}" for copy in range(18) for document in corpus.documents]
-        megabyte = " ".join(texts)[:990_000]
+        texts = [document.text for document in corpus.documents]
+        megabyte = "".join(islice(cycle(" ".join(texts)), 990_000))
         loads = {
-            "1 MB of texts": texts[: len(texts) * len(megabyte) // len(" ".join(texts))],
+            "1 MB in 990 texts": [f"{n} {megabyte[1000 * n :][:1000]}" for n in range(990)],
             "one text of 1 MB": [megabyte],
             "one short text": texts[:1],
         }

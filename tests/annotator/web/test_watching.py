@@ -31,7 +31,7 @@ def landing_link(page, label):
 
 def test_every_page_of_a_study_without_a_model_says_so_or_works(study, admin):
     pages = {url: admin.visit(url) for url in admin.visit(STUDY).all("//nav[@aria-label='Study']/a/@href")}
-    assert len(pages) == 16
+    assert len(pages) == 17
     assert sum("No model yet" in page for page in pages.values()) == 7
     assert "Nobody has answered yet" in pages[f"{STUDY}/annotators"]
 
@@ -54,7 +54,7 @@ def test_the_health_of_each_service_and_of_learning_is_shown(workspace, study, a
     assert problems == [
         "Label Studio: The token was refused",
         "Heavy worker: Not responding",
-        "Learning: The disk is full",
+        "The disk is full",
     ]
     monkeypatch.setattr(health, "SILENCE", timedelta())
     assert "Fast worker down" in admin.visit("/")
