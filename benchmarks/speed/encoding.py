@@ -15,26 +15,31 @@ from annotator.corpus import read_corpus, write_rows
 from annotator.example import EXAMPLE_ASPECTS, EXAMPLE_FILE
 from annotator.installation.access import issue_token
 from annotator.settings import Settings
+from annotator.store.studies import Study
+from annotator.store.versions import Release
 from annotator.study.exchange.deriving import derive_from_labels
 from annotator.study.models.caching import cache_texts
 from annotator.study.models.vectors import encode
 from annotator.study.records.studies import NewAspect, create_study
 from annotator.study.records.versions import make_release
-from annotator.study.training.preparing import catch_up
 from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
 from benchmarks.corpora import BACKBONES
+from benchmarks.plain import in_int8, without_bfloat16
 from benchmarks.rig import servers
 from benchmarks.speed.pages import web_server
+from trainer.export.onnx_model import export_graph, write_onnx
 
-PEER, PROMPT = BACKBONES["e5"], "query: "
-PEER_SCRIPT = f"""
+PROMPTS = {BACKBONES["e5"]: "query: ", BACKBONES["minilm"]: ""}
+STOCK_SCRIPT = f"""
 import json, sys
 from sentence_transformers import SentenceTransformer
 texts = [json.loads(line)["text"] for line in open(sys.argv[1])]
-model = SentenceTransformer("{PEER}", local_files_only=True)
-model.encode(texts, prompt="{PROMPT}", batch_size=16)
+for name, prompt in list({PROMPTS}.items())[: int(sys.argv[2])]:
+    SentenceTransformer(name, local_files_only=True).encode(texts, prompt=prompt, batch_size=16)
 """
+Timings = dict[str, tuple[float, ...]]
+"""Our seconds, then stock's with the first backbone, and with both."""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -43,71 +48,77 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def time_encoding(data: Path) -> dict:
-    peer = SentenceTransformer(PEER, device="cpu")
+def time_encoding(data: Path) -> dict[str, Timings]:
+    models = [SentenceTransformer(name) for name in PROMPTS]
     documents = read_corpus(data / "csfcube.jsonl.gz", ["text"], "id").documents
-    abstracts = [d.text for d in documents[:600] if len(peer.tokenizer(PROMPT + d.text).input_ids) <= 512]
+    # Stock would cut longer texts short, and MiniLM does that soonest.
+    longest = min(model.max_seq_length for model in models) - 2
+    abstracts = [d.text for d in documents[:600] if len(models[0].tokenizer(d.text).input_ids) <= longest]
     samples = {
-        "short": list(dict.fromkeys(d.text.partition(". ")[0][:300] for d in documents))[:800],
-        "long": abstracts[:120],
+        "800 short texts": list(dict.fromkeys(d.text.partition(". ")[0][:300] for d in documents))[:800],
+        "120 abstracts": abstracts[:120],
     }
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace(Settings(home=Path(scratch)))
-        aspects = [NewAspect(*item) for item in (EXAMPLE_ASPECTS | {"length": "how much is said"}).items()]
-        study, _ = create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
-        single, _ = create_study(workspace, "single", read_corpus(EXAMPLE_FILE), aspects[:1], PEER)
-        derive_from_labels(workspace, study, {name: name for name in EXAMPLE_ASPECTS}, 200)
-        releases = {}
-        for kind in ("pretrained trunk", "deep trunk"):
-            retrain(workspace, study, deep=kind == "deep trunk", publish=True)
-            releases[kind] = make_release(workspace, study)
+        workspace, plain = Workspace(Settings(home=Path(scratch))), Path(scratch, "plain")
+        study, releases = _example(workspace)
+        plain.mkdir()  # Training would not change its speed.
+        body = SentenceTransformer(BACKBONES["e5"], device="cpu")
+        write_onnx(export_graph(body, 384), body, torch.nn.Linear(384, 384), "", plain / "onnx")
         results = {}
         with web_server(Path(scratch), torch.get_num_threads()) as (url, _):
-            post = servers.api_client(url, issue_token(workspace, None)).post
-            for length, texts in samples.items():
-                peer.encode(texts[:8])
-                peers = {
-                    size: seconds(partial(peer.encode, texts, prompt=PROMPT, batch_size=size))
-                    for size in (8, 32)
-                }
-                best = min(peers, key=peers.get)
-                four = seconds(
-                    lambda t=texts, size=best: [
-                        peer.encode(t, prompt=PROMPT, batch_size=size) for _ in range(4)
-                    ]
+            post = partial(servers.api_client(url, issue_token(workspace, None)).post, f"{url}/v1/embeddings")
+            request = {"model": "example/tone@2", "encoding_format": "base64"}
+            post(json=request | {"input": "Warming up."}).raise_for_status()
+            for sample, texts in samples.items():
+                first, second = map(partial(_stock, texts), models, PROMPTS.values())
+                ours = _in_python(workspace, study, releases, texts)
+                ours["after a deep retrain: one aspect over HTTP"] = seconds(
+                    lambda texts=texts: post(json=request | {"input": texts}).raise_for_status()
                 )
-                found = {"texts": len(texts), "peer": min(peers[best], four / 4), "four peers": four}
-                alone = partial(encode, workspace, single, catch_up(workspace, single))
-                alone(texts[:8])
-                found["first backbone only: one aspect"] = seconds(partial(alone, texts))
-                for kind, release in releases.items():
-                    ours = partial(encode, workspace, study, release.version)
-                    ours(texts[:8])
-                    found[f"{kind}: caching"] = seconds(
-                        partial(cache_texts, workspace, study, release.version.trunk, texts)
-                    )
-                    found[f"{kind}: one aspect"] = seconds(partial(ours, texts, study.aspects[:1]))
-                    found[f"{kind}: four aspects"] = seconds(partial(ours, texts))
-                body = {"model": "example/tone@2", "encoding_format": "base64"}
-                post(f"{url}/v1/embeddings", json=body | {"input": "Warming up."}).raise_for_status()
-                found["deep trunk: HTTP"] = seconds(
-                    partial(post, f"{url}/v1/embeddings", json=body | {"input": texts})
-                )
-                write_rows(file := Path(scratch, "texts.jsonl"), ["text"], ({"text": text} for text in texts))
-                command = [
-                    Path(sys.executable).with_name("aspectwise"),
-                    "encode",
-                    "example",
-                    file,
-                    file.with_suffix(".npz"),
-                ]
-                run = partial(
-                    subprocess.run,
-                    env=servers.environment({"home": scratch}),
-                    check=True,
-                    capture_output=True,
-                )
-                found["deep trunk: command, four aspects"] = seconds(partial(run, command))
-                found["peer script"] = seconds(partial(run, [sys.executable, "-c", PEER_SCRIPT, file]))
-                results[length] = found
+                found: Timings = {work: (own, first, first + second) for work, own in ours.items()}
+                found["plain export of e5-small in int8"] = seconds(partial(in_int8(plain), texts)), first
+                found["after a deep retrain: the whole `encode` command"] = _commands(Path(scratch), texts)
+                results[sample] = found
     return results
+
+
+def _example(workspace: Workspace) -> tuple[Study, dict[str, Release]]:
+    aspects = [NewAspect(*item) for item in EXAMPLE_ASPECTS.items()]
+    study, _ = create_study(workspace, "example", read_corpus(EXAMPLE_FILE), aspects)
+    derive_from_labels(workspace, study, {name: name for name in EXAMPLE_ASPECTS}, 200)
+    releases = {}
+    for deep, when in enumerate(["before a deep retrain", "after a deep retrain"]):
+        retrain(workspace, study, deep=bool(deep), publish=True)
+        releases[when] = make_release(workspace, study)
+    return study, releases
+
+
+def _stock(texts: list[str], model: SentenceTransformer, prompt: str) -> float:
+    """At the better of two batch sizes."""
+    model.encode(texts[:8])
+    return min(seconds(partial(model.encode, texts, prompt=prompt, batch_size=size)) for size in (8, 32))
+
+
+def _in_python(
+    workspace: Workspace, study: Study, releases: dict[str, Release], texts: list[str]
+) -> dict[str, float]:
+    found, tone = {}, [aspect for aspect in study.aspects if aspect.name == "tone"]
+    for when, release in releases.items():
+        ours = partial(encode, workspace, study, release.version)
+        ours(texts[:8])
+        found[f"{when}: caching"] = seconds(
+            partial(cache_texts, workspace, study, release.version.trunk, texts)
+        )
+        found[f"{when}: one aspect"] = seconds(partial(ours, texts, tone))
+        found[f"{when}: three aspects"] = seconds(partial(ours, texts))
+    with without_bfloat16():
+        found[f"{when}: one aspect, without bfloat16"] = seconds(partial(ours, texts, tone))
+    return found
+
+
+def _commands(home: Path, texts: list[str]) -> tuple[float, ...]:
+    write_rows(file := home / "texts.jsonl", ["text"], ({"text": text} for text in texts))
+    ours = [Path(sys.executable).with_name("aspectwise"), "encode", "example", file, file.with_suffix(".npz")]
+    stock = ([sys.executable, "-c", STOCK_SCRIPT, file, count] for count in "12")
+    run = partial(subprocess.run, env=servers.environment({"home": home}), check=True, capture_output=True)
+    return tuple(seconds(partial(run, command)) for command in (ours, *stock))

@@ -3,28 +3,16 @@
 from benchmarks.results import Rows, recalled
 from benchmarks.speed.studies import SIZES
 
-BASELINES = {
-    **{
-        f"{trunk} trunk: {work}": "peer"
-        for trunk in ("pretrained", "deep")
-        for work in ("caching", "one aspect")
-    },
-    **{f"{trunk} trunk: four aspects": "four peers" for trunk in ("pretrained", "deep")},
-    "deep trunk: HTTP": "peer",
-    "deep trunk: command, four aspects": "peer script",
-}
-
 
 def encoding() -> Rows:
     found = recalled("speed-encoding") or {}
-    yield ["seconds", *(f"{times['texts']} {length} texts" for length, times in found.items())]
+    yield ["seconds (speed against e5-small alone; against both backbones)", *found]
 
-    def cell(times: dict, work: str) -> str:
-        ratio = f" ({times[BASELINES[work]] / times[work]:.1f}×)" if work in BASELINES else ""
-        return f"{times[work]:.1f}{ratio}"
+    def cell(own: float, *stock: float) -> str:
+        return f"{own:.1f} ({'; '.join(f'{other / own:.1f}×' for other in stock)})"
 
-    for work in list(next(iter(found.values()), {}))[1:]:
-        yield [work, *(cell(times, work) for times in found.values())]
+    for work in next(iter(found.values()), {}):
+        yield [work, *(cell(*times[work]) for times in found.values())]
 
 
 def commands() -> Rows:
