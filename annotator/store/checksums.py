@@ -40,6 +40,14 @@ def checksum_file(path: Path) -> Path:
     return path.parent / CHECKSUMS / path.name
 
 
+def change_time(file: Path) -> int | None:
+    """None if it is missing. To read the map of a file that has since been cut short kills the process."""
+    try:
+        return file.stat().st_ctime_ns
+    except FileNotFoundError:
+        return None
+
+
 def record_checksums(path: Path) -> None:
     found = {
         file.relative_to(path).as_posix(): (file.stat().st_ctime_ns, _crc(file)) for file in _files(path)

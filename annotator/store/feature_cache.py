@@ -13,7 +13,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from annotator.store.checksums import CHECKSUMS, checksum_file, is_whole
+from annotator.store.checksums import CHECKSUMS, change_time, checksum_file, is_whole
 from annotator.store.files import new_name, stored
 from trainer.errors import ConflictError
 from trainer.inference.features import Features
@@ -32,7 +32,7 @@ class FeatureCache:
         self._names: set[str] = set()
         self._shard = cache(self._load)
         self._places: dict[str, tuple[str, int]] = {}
-        self._checked: dict[str, int] = {}
+        self._checked: dict[str, int | None] = {}
         self._opening = threading.Lock()
 
     def __len__(self) -> int:
@@ -57,22 +57,22 @@ class FeatureCache:
             shard, row = place
             wanted[shard].append((position, row))
         places = {shard: torch.tensor(pairs) for shard, pairs in wanted.items()}
-        joined = Features.join([self._shard(shard).take(pairs[:, 1]) for shard, pairs in places.items()])
+        shards = {name: self._shard(name, change_time(self.folder / name)) for name in places}
+        joined = Features.join([shards[name].take(pairs[:, 1]) for name, pairs in places.items()])
         return joined.take(torch.cat(list(places.values()))[:, 0].argsort())
 
     def take_losses(self) -> bool:
         """Whether shards have been deleted or damaged since any process last asked."""
         recorded = _shard_names(self.folder / CHECKSUMS)
         for name in (present := _shard_names(self.folder)):
-            with suppress(FileNotFoundError):
-                changed = (self.folder / name).stat().st_ctime_ns
-                if self._checked.get(name) != changed and self._is_kept(name):
-                    self._checked[name] = changed
+            changed = change_time(self.folder / name)
+            if self._checked.get(name) != changed and self._is_kept(name):
+                self._checked[name] = changed
         for name in (lost := (recorded | present) - _shard_names(self.folder)):
             checksum_file(self.folder / name).unlink(missing_ok=True)
         return bool(lost)
 
-    def _load(self, name: str) -> Features:
+    def _load(self, name: str, changed: int | None) -> Features:
         if not self._is_kept(name, thorough=True):
             raise ConflictError(BEING_READ_AGAIN)
         return Features.from_tensors(load_file(self.folder / name))

@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from sqlalchemy import select
 from torch import Tensor
 
+from annotator.store.checksums import change_time
 from annotator.store.feature_cache import FeatureCache
 from annotator.store.files import keep_if_whole, remove, stored
 from annotator.store.studies import Aspect, Document, Study
@@ -42,23 +43,30 @@ class Block:
     cache: FeatureCache
     ids: NDArray[np.int64]
     hashes: list[str]
-    _views: dict[str, dict[str, Tensor]]
+    _views: dict[str, tuple[int | None, dict[str, Tensor]]]
+    """By projection, with their file's time of change."""
 
     def views(self, projection: Projection, name: str) -> dict[str, Tensor]:
         """In float16, and memory-mapped unless the disk is full."""
-        if name not in self._views:
-            stem = f"{name}-{self.ids[0] // BLOCK_IDS}-"
-            path = self.cache.folder / "views" / f"{stem}{text_hash(''.join(self.hashes))}.safetensors"
+        stem = f"{name}-{self.ids[0] // BLOCK_IDS}-"
+        path = self.cache.folder / "views" / f"{stem}{self._digest}.safetensors"
+        changed, views = self._views.get(name, (None, {}))
+        if not views or change_time(path) not in (changed, None):
             if not keep_if_whole(path, thorough=False):
                 pool = Pool.through(projection, map(self.cache.get, chunks(self.hashes, 1024)))
-                self._views[name] = {view: matrix.half() for view, matrix in pool.views.items()}
+                views = {view: matrix.half() for view, matrix in pool.views.items()}
                 for outdated in set(path.parent.glob(f"{stem}*")) - {path}:
                     remove(outdated)
                 with suppress(ServiceError), stored(path) as draft:
-                    save_file(self._views[name], draft)
+                    save_file(views, draft)
             with suppress(FileNotFoundError):
-                self._views[name] = load_file(path)
-        return self._views[name]
+                views = load_file(path)
+            self._views[name] = change_time(path), views
+        return views
+
+    @cached_property
+    def _digest(self) -> str:
+        return text_hash("".join(self.hashes))
 
 
 @dataclass(frozen=True, eq=False)

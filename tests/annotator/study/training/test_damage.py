@@ -12,7 +12,6 @@ from annotator.installation.health import learning_problem
 from annotator.installation.job_handlers import perform
 from annotator.installation.jobs import jobs_to_send, request_job, run_job
 from annotator.loop import Loop
-from annotator.settings import Settings
 from annotator.store.checksums import CHECKSUMS, checksum_file, is_whole
 from annotator.study.exchange.packing import pack_release
 from annotator.study.exchange.release_files import kept_releases
@@ -23,7 +22,6 @@ from annotator.study.models.loading import pool_documents
 from annotator.study.records.studies import delete_study, find_study
 from annotator.study.records.versions import make_release, require_live_version
 from annotator.study.training import retraining
-from annotator.workspace import Workspace
 from benchmarks.rig import planted
 from tests.running import run
 from trainer.errors import ConflictError
@@ -108,16 +106,14 @@ def test_running_workers_read_the_documents_of_a_lost_shard_again(workspace, tra
     )
 
 
-def test_damaged_views_are_made_again(workspace, trained, tmp_path):
-    def nearest(place):
-        version = require_live_version(place, trained)
-        return [match.score for match in search(place, trained, version, Query({"colour": 1}, ["d0"]), 9)]
+def test_views_that_are_cut_short_while_they_are_in_use_are_made_again(workspace, trained):
+    def nearest():
+        version = require_live_version(workspace, trained)
+        return [m.score for m in search(workspace, trained, version, Query({"colour": 1}, ["d0"]), 9)]
 
-    before = nearest(workspace)
-    # A copy, whose views this process has not loaded.
-    copy = Workspace(Settings(home=shutil.copytree(workspace.settings.home, tmp_path / "copy")))
-    damage(copy, trained, "caches/*/views/*", cut)
-    assert nearest(copy) == before
+    before = nearest()
+    damage(workspace, trained, "caches/*/views/*", cut)
+    assert nearest() == before
 
 
 def test_a_damaged_download_is_not_offered_and_is_packed_again(workspace, trained):
