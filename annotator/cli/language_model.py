@@ -131,26 +131,21 @@ def name_groups(workspace: Workspace, study: Study, aspect: str, count: int | No
     """Have it suggest a name for each of an aspect's groups. The names are only printed."""
     from annotator.study.explore.clusters import clustering_of
     from annotator.study.language_model.naming import suggest_name
-    from annotator.study.language_model.replies import EndpointError
     from annotator.study.records.studies import find_aspect
     from annotator.study.training.preparing import catch_up
-    from trainer.errors import ServiceError
 
     found, rows = find_aspect(study, aspect), list[dict[str, object]]()
     with progress() as report:
         clustering = clustering_of(workspace, study, catch_up(workspace, study, report), found, count)
-    for number, cluster in clustering.clusters.items():
-        try:
+    try:
+        for number, cluster in clustering.clusters.items():
             name = suggest_name(workspace, study, found, clustering, number) if cluster.members else None
-        except ServiceError as error:
-            if isinstance(error, EndpointError) and not rows:
-                raise
-            name = None  # The names that have been paid for are still printed.
-            say(str(error), err=True)
-        rows.append({"group": number, "name": name, "words": " ".join(cluster.words)})
-    if as_json:
-        return print_json({"groups": rows})
-    return print_table(["group", "suggested name", "words"], (list(row.values()) for row in rows))
+            rows.append({"group": number, "name": name, "words": " ".join(cluster.words)})
+    finally:  # The names that have been paid for are printed before an error.
+        if rows and as_json:
+            print_json({"groups": rows})
+        elif rows:
+            print_table(["group", "suggested name", "words"], (list(row.values()) for row in rows))
 
 
 def _switch(workspace: Workspace, study: Study, state: str) -> None:

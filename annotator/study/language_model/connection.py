@@ -34,7 +34,7 @@ class Caps:
 
 LIMITS = {
     "most_questions": ("The cap on questions", 1_000_000),
-    "most_tokens": ("The cap on tokens", 2_000_000_000),
+    "most_tokens": ("The cap on tokens", 1_000_000_000),
     "parallel": ("The number of requests at once", 32),
 }
 

@@ -170,7 +170,7 @@ def _aspect(session: Session, study: Study, aspect: Aspect, model: LanguageModel
         agenda.trust.agreement,
         agenda.trust.chance,
         agreement_of(agenda.compared.among_people),
-        agenda.trust.weight,
+        0.0 if agenda.annotator_id in excluded_annotators(session, study) else agenda.trust.weight,
         Agreement(answers["left"], answers["left"] + answers["right"]),
         agreement_of(codes(agenda.compared.with_model(agenda.annotator_id, reviews=True))),
         agenda.answered,

@@ -115,6 +115,9 @@ def test_the_api_does_the_same_for_admins_only(workspace, trained, endpoint, app
         == "off"
     )
     assert call("POST", "/group-name", aspect="colour", group=1)["name"] in CLASSES["colour"]
+    assert "suggested name" in run(
+        "language-model", "name-groups", "planted", "--aspect", "colour", "--count", 2
+    )
     call("PUT", "/state", state="trying")
     request_due_jobs(workspace, trained)
     run_jobs()
@@ -122,5 +125,5 @@ def test_the_api_does_the_same_for_admins_only(workspace, trained, endpoint, app
     assert call("GET", "/disagreements?aspect=animal&count=1")["disagreements"][0]["reason"] == HOSTILE
     assert call("DELETE") == {
         "connected": None,
-        "annotators": [{"name": "model: mock", "answers": 114, "excluded": False}],
+        "annotators": [{"name": "model: mock", "answers": 112, "excluded": False}],
     }
