@@ -45,6 +45,7 @@ TABLES = [
     teaching_table,
     model_table,
     speed.encoding,
+    speed.reading,
     speed.commands,
     speed.pages,
 ]

@@ -26,6 +26,7 @@ from benchmarks.speed.studies import ASPECTS, STUDY, copy_of, new_documents
 
 Requests = dict[str, Callable[[], httpx.Response]]
 ASPECT, REPEATS = next(iter(ASPECTS)), 3
+DOWNLOADS = ["clusters.csv", "ranking.csv?like=5"]
 PAGES = [
     *("", "/annotators", "/annotators/review?annotator=imported", "/jobs", "/search?like=5", "/rank?like=5"),
     *("/clusters", "/highlights", "/map", "/cross-aspect", "/disagreements", "/versions", "/aspects"),
@@ -69,6 +70,8 @@ def time_pages(data: Path, size: int) -> dict:
                 later[name].append(seconds(request))
         for name, request in requests.items():
             results[name] |= {"after a new version": median(later[name]), "again": seconds(request, REPEATS)}
+        for file in DOWNLOADS:
+            results[f"download {file}"] = {"first": seconds(partial(admin.get, f"/studies/{STUDY}/{file}"))}
         for name, request in _changing(admin, api, find_study(workspace, STUDY)).items():
             results[name] = {"first": seconds(request), "again": seconds(request, REPEATS)}
         return results | {"MB": peak.megabytes}
@@ -107,8 +110,6 @@ def _changing(admin: httpx.Client, api: httpx.Client, study: Study) -> Requests:
         "correct a hit, and search": lambda: correct(like=["7"]),
         "correct a typed query, and search": lambda: correct(text=f"Pale, {next(numbers)}"),
         "name a group": keep_groups,
-        "download the groups": partial(admin.get, f"/studies/{STUDY}/clusters.csv"),
-        "download a ranking": partial(admin.get, f"/studies/{STUDY}/ranking.csv?like=5"),
         "add a document, and search": add,
     }
 

@@ -15,16 +15,23 @@ def encoding() -> Rows:
         yield [work, *(cell(*times[work]) for times in found.values())]
 
 
+def reading() -> Rows:
+    return _costs(_by_size("reading"))
+
+
 def commands() -> Rows:
-    found = _by_size("commands")
-    yield ["seconds, and MB", *(f"{size:,}" for size in found)]
+    return _costs(_by_size("commands"))
+
+
+def _costs(found: dict[int, dict]) -> Rows:
+    yield ["seconds of processor time, and MB", *(f"{size:,}" for size in found)]
     for name in next(iter(found.values()), {}):
-        yield [name, *("{seconds:.1f}, {MB:,.0f}".format(**times[name]) for times in found.values())]
+        yield [name, *("{processor:.1f}, {MB:,.0f}".format(**times[name]) for times in found.values())]
 
 
 def pages() -> Rows:
     found = _by_size("pages")
-    yield ["ms: first, after a new version, again", *(f"{size:,}" for size in found)]
+    yield ["ms of processor time: first, after a new version, again", *(f"{size:,}" for size in found)]
     for name in list(next(iter(found.values()), {}))[:-1]:
         yield [
             name,

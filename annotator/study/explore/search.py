@@ -19,7 +19,7 @@ from annotator.study.models.caching import cached_features
 from annotator.study.models.index import index_of, rough_cosines, vectors_at, whole_index
 from annotator.study.models.loading import head_of, trunk_of
 from annotator.study.records.document_files import streamed_documents, write_documents
-from annotator.study.records.documents import as_source, documents_by_id, find_documents
+from annotator.study.records.documents import documents_by_id, find_documents
 from annotator.study.records.pairs import verdicts_about
 from annotator.study.records.studies import find_aspect
 from annotator.study.records.texts import ids_with_text
@@ -161,7 +161,7 @@ def write_ranking(workspace: Workspace, study: Study, version: Version, query: Q
     with workspace.read() as session:
         documents = streamed_documents(session, ids.tolist())
         if path.suffix.casefold() == ".ris":
-            write_ris(path, map(as_source, documents))
+            write_ris(path, documents)
             return len(ids)
         ranks = ({"rank": at, "score": round(score, 5)} for at, score in enumerate(scores.tolist(), 1))
         return write_documents(session, study, path, ["rank", "score"], zip(documents, ranks, strict=True))

@@ -1,6 +1,6 @@
 """The whole corpus through an aspect's projection, kept on disk, so that a new head searches at once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
-from sqlalchemy import select
+from sqlalchemy import func, select
 from torch import Tensor
 
 from annotator.store.checksums import change_time
+from annotator.store.enums import DocumentRole
 from annotator.store.feature_cache import FeatureCache
 from annotator.store.files import keep_if_whole, remove, stored
 from annotator.store.studies import Aspect, Document, Study
@@ -172,13 +173,31 @@ def _component_vectors(block: Block, head: Head, projection: str) -> Tensor:
 
 @lru_cache(maxsize=2)
 def _index(workspace: Workspace, study_id: int, revision: int, cache: FeatureCache, cached: int) -> Index:
+    """A correction changes the pool and the cache, but not what can be searched. It gets the same index."""
+    sizes = select(Document.role, func.count()).filter_by(study_id=study_id).group_by(Document.role)
+    with workspace.read() as session:
+        by_role = Counter(dict(session.execute(sizes).all()))
+    # Documents leave the corpus only by being removed, so these two counts tell its states apart.
+    state = sum(by_role[role] for role in CORPUS_ROLES), by_role[DocumentRole.REMOVED]
+    missing = cache.missing(_hashes_by_id(workspace, study_id, state).values())
+    return _index_without(workspace, study_id, state, cache, frozenset(missing))
+
+
+@lru_cache(maxsize=2)
+def _hashes_by_id(workspace: Workspace, study_id: int, state: tuple[int, int]) -> dict[int, str]:
     query = select(Document.id, Document.text_hash).filter_by(study_id=study_id)
     with workspace.read() as session:
         rows = session.connection().execute(query.where(Document.role.in_(CORPUS_ROLES)))
-        found = sorted((key, digest) for key, digest in rows.all())
-    missing = cache.missing(digest for _, digest in found)
+        return dict(sorted((key, digest) for key, digest in rows.all()))
+
+
+@lru_cache(maxsize=2)
+def _index_without(
+    workspace: Workspace, study_id: int, state: tuple[int, int], cache: FeatureCache, missing: frozenset[str]
+) -> Index:
+    found = (row for row in _hashes_by_id(workspace, study_id, state).items() if row[1] not in missing)
     blocks = []
-    for _, group in groupby((row for row in found if row[1] not in missing), lambda row: row[0] // BLOCK_IDS):
+    for _, group in groupby(found, lambda row: row[0] // BLOCK_IDS):
         ids, hashes = zip(*group, strict=True)
         blocks.append(Block(cache, np.array(ids, np.int64), list(hashes), {}))
     return Index(blocks, len(missing))

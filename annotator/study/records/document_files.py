@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from annotator.corpus import write_rows
+from annotator.corpus import SourceDocument, write_rows
 from annotator.store.studies import Document, Study
-from annotator.study.records.documents import as_source, chunks, documents_by_id
+from annotator.study.records.documents import as_source, chunks
+
+STREAMED_ROWS = 200
 
 
-def streamed_documents(session: Session, ids: Sequence[int]) -> Iterator[Document]:
-    """In the order given, without holding them all in memory."""
-    for chunk in chunks(ids):
-        yield from map(documents_by_id(session, chunk).__getitem__, chunk)
+def streamed_documents(session: Session, ids: Sequence[int]) -> Iterator[SourceDocument]:
+    """In the order given. Plain rows, a few at a time, are much quicker to load and free than ORM objects."""
+    query = select(Document.__table__).where(Document.id.in_(bindparam("ids")))
+    for chunk in chunks(ids, STREAMED_ROWS):
+        rows = {row.id: row for row in session.connection().execute(query, {"ids": chunk})}
+        yield from (as_source(rows[key]) for key in chunk)
 
 
 def field_names(session: Session, study: Study) -> list[str]:
@@ -32,14 +36,14 @@ def write_documents(
     study: Study,
     path: Path,
     added: Sequence[str],
-    rows: Iterable[tuple[Document, Mapping[str, object]]],
+    rows: Iterable[tuple[SourceDocument, Mapping[str, object]]],
 ) -> int:
     """The `added` columns, then id, text and the original fields. A field that clashes is renamed."""
     own = [*added, "id", "text"]
     names = {name: f"original {name}" if name in own else name for name in field_names(session, study)}
     table = (
         {renamed: document.fields.get(name, "") for name, renamed in names.items()}
-        | {**values, "id": document.key, "text": as_source(document).text}
+        | {**values, "id": document.id, "text": document.text}
         for document, values in rows
     )
     return write_rows(path, [*own, *names.values()], table)

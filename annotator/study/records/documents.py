@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, union, update
+from sqlalchemy import ColumnElement, Row, bindparam, delete, func, insert, select, union, update
 from sqlalchemy.orm import Mapped, Session
 
 from annotator.corpus import Corpus, Skipped, SourceDocument, limits
@@ -48,7 +48,7 @@ def chunks(items: Sequence, size: int = CHUNK) -> Iterable[Sequence]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def as_source(document: Document) -> SourceDocument:
+def as_source(document: Document | Row) -> SourceDocument:
     text = document.text.removeprefix(f"{document.title}\n") if document.title else document.text
     return SourceDocument(
         document.key, text, document.title, document.fields, tuple(document.identifiers.split()), 0

@@ -9,10 +9,11 @@ from annotator.corpus import read_corpus
 from annotator.installation import job_handlers
 from annotator.installation.jobs import jobs_to_send, recent_jobs, run_job
 from annotator.study.explore.search import Query, search
+from annotator.study.explore.teaching import correct
 from annotator.study.models import caching, index
 from annotator.study.models.vectors import encode
 from annotator.study.records import documents
-from annotator.study.records.documents import remove_document
+from annotator.study.records.documents import add_documents, remove_document
 from annotator.study.records.studies import NewAspect, create_study, find_study
 from annotator.study.records.versions import require_live_version
 from benchmarks.rig import planted
@@ -52,6 +53,22 @@ def test_search_scores_are_the_cosines_of_the_vectors_and_follow_a_removal(works
     again = search(workspace, find_study(workspace, "large"), version, Query({"colour": 1}, ["d0"]), 5)
     assert [match.document.key for match in again] == [match.document.key for match in matches[1:6]]
     assert len(list(workspace.files(large).root.glob("caches/*/views/*.safetensors"))) == 3
+
+
+def test_corrections_keep_the_index_and_an_exchange_of_documents_does_not(workspace, large, tmp_path):
+    version = require_live_version(workspace, large)
+
+    def current():
+        return index.index_of(workspace, find_study(workspace, "large"), version.trunk)
+
+    before = current()
+    for key in ("d1", "d2", "d3"):
+        correct(workspace, large, version, large.aspects[0], Query({}, text=f"Like {key}"), key, True, "ann")
+    assert current() is before
+    remove_document(workspace, large, "d1")
+    more = planted.write_corpus(tmp_path / "a.csv", count=1, seed=7, prefix="new")
+    add_documents(workspace, large, read_corpus(more))
+    assert (len(current().ids), current().unread) == (len(before.ids) - 1, 1)
 
 
 @pytest.mark.parametrize("query", [Query({"colour": 1}, ["d0"]), Query({"colour": -1}, ["d0", "d1"], ["d2"])])
