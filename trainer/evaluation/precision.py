@@ -159,5 +159,7 @@ def _level_shifts(answers: NDArray, relative: float, rng: np.random.Generator) -
     said = (total + both - neither) / (2 * total)
     is_relative = rng.random(DRAWS) < relative
     at_face_value = said + rng.uniform(-0.5, 0.5, DRAWS) * ties / total
-    levels = np.where(is_relative, rng.beta(both + 1, neither + 1, DRAWS), at_face_value)
+    slips = rng.poisson(len(answers) * hp.USUAL_LAPSES / 4, (2, DRAWS))  # They matter where "both" is rare.
+    meant = (np.array([[both], [neither]]) - slips).clip(0)
+    levels = np.where(is_relative, rng.beta(*meant + 1), at_face_value)
     return logit(levels) - logit(said) + rng.normal(0, hp.LEVEL_ERROR, DRAWS)
