@@ -55,9 +55,10 @@ def test_an_answer_scores_the_last_stage_that_had_not_learned_it():
 
 def test_the_curve_scores_earlier_stages_on_the_same_answers():
     stages = [Stage(count, count, space(noise, count)) for count, noise in [(0, 0.6), (50, 0.4), (99, 0.25)]]
-    curve = compared(stages, space(0.4, 2), 0).curve()
-    assert [point.judgments for point in curve] == [0, 50, 99]
-    assert [p.precision.value for p in curve] == pytest.approx([precision(s.space) for s in stages], abs=0.15)
+    curves = [compared(stages, space(0.4, 2), seed).curve() for seed in range(8)]
+    assert [point.judgments for point in curves[0]] == [0, 50, 99]
+    means = np.mean([[point.precision.value for point in curve] for curve in curves], 0)
+    assert means == pytest.approx([precision(stage.space) for stage in stages], abs=0.15)
 
 
 def test_plain_ties_leave_the_level_open_but_not_the_gain():
@@ -74,9 +75,9 @@ def test_someone_who_picks_the_less_unlike_side_does_not_raise_the_level():
     def forced(given):
         return np.where((given == Answer.NEITHER) & (rng.random(150) < 0.6), rng.integers(2, size=150), given)
 
-    now = compared([Stage(9, 9, model)], space(0.8, 2), 0, say=forced).gain.now
-    assert now.low < precision(model) < now.high
-    assert now.value == pytest.approx(precision(model), abs=0.1)
+    levels = [compared([Stage(9, 9, model)], space(0.8, 2), seed, say=forced).gain.now for seed in range(8)]
+    assert all(now.low < precision(model) < now.high for now in levels)
+    assert np.mean([now.value for now in levels]) == pytest.approx(precision(model), abs=0.05)
 
 
 @pytest.mark.parametrize("is_coarse", [True, False])
