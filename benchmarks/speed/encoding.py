@@ -68,7 +68,7 @@ def time_encoding(data: Path) -> dict[str, Timings]:
         with web_server(Path(scratch), torch.get_num_threads()) as (url, _):
             post = partial(servers.api_client(url, issue_token(workspace, None)).post, f"{url}/v1/embeddings")
             request = {"model": "example/tone@2", "encoding_format": "base64"}
-            post(json=request | {"input": "Warming up."}).raise_for_status()
+            post(json=request | {"input": abstracts[-20:]}).raise_for_status()  # To load the model.
             for sample, texts in samples.items():
                 first, second = map(partial(_stock, texts), models, PROMPTS.values())
                 ours = _in_python(workspace, study, releases, texts)

@@ -82,7 +82,7 @@ def precision_draws(
     middle = np.mean([_closeness(tops[model, :, model]) for model in range(models)], 1)
     features = _features(placings, middle, ~is_check[:, None])
     coefficients = rng.multivariate_normal(*_regress(features, alike, weights, models), DRAWS)
-    near = is_near(placings).all(1)
+    near = np.flatnonzero(is_near(placings).all(1))
     relative = max(graded, _picks_unlike_sides(triplets[near], expit(features[near] @ coefficients.mean(0))))
     shifts = _level_shifts(triplets.answers[near], relative, rng)
     draws = expit(_features(tops, middle, False) @ coefficients.T + shifts).mean(1)

@@ -81,7 +81,7 @@ class _Student:
         self.scale = (pooled - self.centre).square().mean().sqrt().clamp_min(1e-6)
         inputs = (pooled - self.centre) / self.scale
         fits = [_ridge(inputs, targets[:count].to(inputs.device)) for targets in examples.targets.values()]
-        self.outputs, self.error = nn.ModuleList(fit[0] for fit in fits), sum(fit[1] for fit in fits)
+        self.outputs, self.error = [layer for layer, _ in fits], sum(error for _, error in fits)
 
     def pool(self, texts: Sequence[str]) -> Tensor:
         tokens = self.body.preprocess(list(texts))
@@ -101,11 +101,11 @@ class _Student:
 
     def plain_outputs(self) -> list[nn.Linear]:
         """With the centring and scaling of their input folded in."""
-        outputs = deepcopy(self.outputs).requires_grad_(False)
+        outputs = [deepcopy(output).requires_grad_(False) for output in self.outputs]
         for output in outputs:
-            output.weight /= self.scale
-            output.bias -= output.weight @ self.centre
-        return list(outputs.cpu())
+            output.weight.div_(self.scale)
+            output.bias.sub_(output.weight @ self.centre)
+        return [output.cpu() for output in outputs]
 
 
 def _ridge(inputs: Tensor, targets: Tensor) -> tuple[nn.Linear, float]:
@@ -134,13 +134,14 @@ def _train(student: _Student, examples: Examples, checkpoint_folder: Path, repor
         ]
         return torch.stack(errors).sum() / sum(map(len, step))
 
+    outputs = nn.ModuleList(student.outputs)
     layer_rate = LAYER_RATE * min(1, RATE_WIDTH / len(student.centre))
     groups = [
         {"params": student.layers.requires_grad_().parameters(), "lr": layer_rate},
-        {"params": student.outputs.parameters(), "lr": OUTPUT_RATE},
+        {"params": outputs.parameters(), "lr": OUTPUT_RATE},
     ]
     train_epochs(
-        nn.ModuleList([student.layers, student.outputs]),
+        nn.ModuleList([student.layers, outputs]),
         torch.optim.AdamW(groups, fused=True),
         lambda number: steps[number::CHECKPOINTS],
         loss,

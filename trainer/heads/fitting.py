@@ -11,7 +11,7 @@ from trainer.evaluation.agreement import model_agreement
 from trainer.evaluation.progress import Agreement
 from trainer.heads.blending import Regime, fit_blend, regime_prior, untrained_weights
 from trainer.heads.components import part_of, refit_components, search_components, with_shares
-from trainer.heads.grouping import group_table, groupings_of
+from trainer.heads.grouping import draw_groupings, group_table
 from trainer.heads.linear_algebra import principal_axes, rounded
 from trainer.heads.pool import Pool
 from trainer.heads.problem import Problem
@@ -60,7 +60,7 @@ def fit_head(
         noise = problem.noise_by_annotator()
         cosines = held_out_cosines(components, pool, triplets, noise, trunk_judgments, seed)
         state = FitState(by_people, *fit_blend(cosines, triplets, pool.clustered, pool.far), noise, by_model)
-    return _assemble(pool, triplets, components, state, width)
+    return _assemble(pool, triplets, components, state, seed, width)
 
 
 def likeliest_regime(head: Head) -> str:
@@ -74,7 +74,7 @@ def head_agreement(head: Head, pool: Pool, triplets: Triplets) -> Agreement:
 
 
 def _assemble(
-    pool: Pool, triplets: Triplets, components: list[Component], state: FitState, width: int
+    pool: Pool, triplets: Triplets, components: list[Component], state: FitState, seed: int, width: int
 ) -> Head:
     trust = float(triplets.weights.sum() / (triplets.weights.sum() + hp.HALF_TRUST))
     shares = {part: trust * state.weights[part] for part in map(part_of, components)}
@@ -88,7 +88,7 @@ def _assemble(
     tables = {"smoothed": pool.prototypes.smoothed} if "smoothed" in lengths else {}
     if "groups" in lengths:
         trusted = triplets if state.regimes[Regime.UNEXPLAINED] < 0.5 else triplets[:0]
-        tables["groups"] = group_table(groupings_of(pool, trusted), pool.prototypes.sizes)
+        tables["groups"] = group_table(draw_groupings(pool, trusted, seed), pool.prototypes.sizes)
     centres = pool.prototypes.centres if tables else None
     head = Head(pool.projection, with_shares(components, shares), lengths, centres, tables, state=state)
     return replace(head, output=rounded(principal_axes(head.embed(pool.sample(hp.SAMPLE // 2)), width)[0]))

@@ -1,7 +1,5 @@
 """Joining prototypes into an aspect's groups, by their likeness and by the answers about their documents."""
 
-from weakref import WeakKeyDictionary
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -13,16 +11,6 @@ from trainer.heads.pool import Pool
 from trainer.heads.problem import Problem, minimise
 from trainer.heads.prototypes import Prototypes
 from trainer.triplets import Triplets
-
-_latest: WeakKeyDictionary[Pool, tuple[list[bytes], Tensor]] = WeakKeyDictionary()
-
-
-def groupings_of(pool: Pool, triplets: Triplets) -> Tensor:
-    """The head's groupings. The last are kept, as the questions are chosen from them straight after a fit."""
-    answers, latest = [column.tobytes() for column in vars(triplets).values()], _latest.get(pool)
-    if not latest or latest[0] != answers:
-        latest = _latest[pool] = answers, draw_groupings(pool, triplets, seed=0)
-    return latest[1]
 
 
 def draw_groupings(pool: Pool, triplets: Triplets, seed: int, count: int = hp.GROUPINGS) -> Tensor:

@@ -16,7 +16,7 @@ from trainer.inference.features import Features
 from trainer.inference.projection import Projection
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Pool:
     projection: Projection
     views: dict[str, Tensor]

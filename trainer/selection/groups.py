@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from trainer import hyperparameters as hp
-from trainer.heads.grouping import groupings_of
+from trainer.heads.grouping import draw_groupings
 from trainer.heads.learner import Learner
 from trainer.selection.batches import Ranking
 
@@ -37,7 +37,8 @@ def group_ranking(
     by_typicality = open_rows[np.argsort(-typicality.numpy()[open_rows])]
     for row, cluster in zip(by_typicality.tolist(), clusters[by_typicality].tolist(), strict=True):
         exemplars[cluster].append(row)
-    groupings = groupings_of(learner.pool, learner.triplets)
+    # Drawn afresh: asking about the head's own groupings would settle only their noise, and gains less.
+    groupings = draw_groupings(learner.pool, learner.triplets, int(rng.integers(1 << 30)))
     judged, together = clusters[torch.tensor(learner.triplets.documents)], groupings @ groupings.T
     asked = torch.zeros_like(together).index_put(
         (judged[:, :1], judged[:, 1:]), torch.ones(1), accumulate=True

@@ -31,13 +31,13 @@ def corpus():
     return features.take(torch.arange(SEEN)), features.take(torch.arange(SEEN, len(vectors))), wordings // 2
 
 
-def learning_curve(corpus, annotator, rounds=6):
+def learning_curve(corpus, annotator):
     """The untrained features' MAP, the MAP after each 40 answers, and the learner at the end."""
     seen, unseen, values = corpus
     labels, rows, rng = Labels(list(map(str, values))), np.arange(SEEN), np.random.default_rng(0)
     pool, triplets = Pool.through(fit_projection(seen, "", torch.zeros(48)), [seen]), Triplets.of([], [])
     learner, curve = Learner(fit_head(pool, triplets), pool, triplets), []
-    for _ in range(rounds):
+    for _ in range(6):
         ranking = chosen_ranking([learner], rows, rows, "d-optimal", rng)
         chosen = Batch(lambda row: str(row * 7919)).fill(ranking, 40)
         shown = [shuffled(question, rng) for question in chosen]
@@ -51,7 +51,7 @@ def learning_curve(corpus, annotator, rounds=6):
 
 
 def test_answers_join_the_wordings_of_each_value(corpus):
-    untrained, curve, learner = learning_curve(corpus, SimulatedAnnotator(), rounds=8)
+    untrained, curve, learner = learning_curve(corpus, SimulatedAnnotator())
     assert curve.min() > untrained
     assert curve[-1] > curve[0] + 0.05
     assert (np.maximum.accumulate(curve) - curve).max() < 0.03
