@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -12,7 +12,7 @@ from annotator.store.files import new_name, remove, stored
 from annotator.store.studies import Aspect, Study
 from annotator.store.versions import TrunkRecord, Version
 from annotator.study.models.loading import head_of, pool_documents, trunk_of
-from annotator.study.records.judgments import usable_judgments
+from annotator.study.records.judgments import only_a_model_answered, usable_judgments
 from annotator.study.records.model_answers import learned_triplets
 from annotator.study.records.versions import (
     HeadRecord,
@@ -89,7 +89,8 @@ def update_heads(
         stale = stale_aspects(session, study := session.get_one(Study, study.id), draft)
     updated = fit_heads(workspace, study, trunk, draft, stale)
     for aspect_id in updated.keys() & heads.keys():
-        remove(workspace.files(study).head(heads[aspect_id].file))
+        if updated[aspect_id].file != heads[aspect_id].file:
+            remove(workspace.files(study).head(heads[aspect_id].file))
     return heads | updated
 
 
@@ -97,10 +98,11 @@ def _fit(
     workspace: Workspace, study: Study, aspect: Aspect, trunk: TrunkRecord, base: Version | None
 ) -> HeadRecord:
     documents = pool_documents(workspace, study, trunk)
+    old = head_records(base).get(aspect.id) if base else None
     with workspace.snapshot() as session:
         inputs, usable = fit_inputs(session, study, aspect), usable_judgments(session, aspect, documents.rows)
         triplets = learned_triplets(session, aspect, documents.rows, usable.training)
-    old = head_records(base).get(aspect.id) if base else None
+        only_a_model = old and only_a_model_answered(session, aspect, old.inputs.last_judgment_id)
     previous = None
     same_views = old and (old.inputs.wording_id, old.inputs.head_format) == (
         inputs.wording_id,
@@ -108,6 +110,15 @@ def _fit(
     )
     if base and old and base.trunk_id == trunk.id and same_views:
         previous, projection_name = head_of(workspace, study, base, aspect), old.projection
+        is_same = replace(old.inputs, last_judgment_id=inputs.last_judgment_id) == inputs
+        if (
+            is_same
+            and inputs != old.inputs
+            and only_a_model
+            and not old.model_answers
+            and not triplets.by_model.any()
+        ):
+            return replace(old, inputs=inputs)  # A model without weight must not even move a warm start.
         pool = documents.through(previous.projection, projection_name)
     else:
         projection_name = new_name()

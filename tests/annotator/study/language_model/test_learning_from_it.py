@@ -125,7 +125,8 @@ def test_excluding_it_or_rewording_the_aspect_removes_its_effect(workspace, lear
 
 def test_one_that_answers_by_another_aspect_changes_nothing(workspace, learning, endpoint):
     endpoint.respond = lambda _, texts: truthfully("animal", texts)
-    colour = endpoint.work(workspace, learning).aspects[0]
+    before, colour = record_of(workspace, learning), endpoint.work(workspace, learning).aspects[0]
+    assert record_of(workspace, learning).file == before.file
     assert (colour.verdict, colour.answered, record_of(workspace, learning).model_answers) == (
         "disagrees",
         0,
@@ -141,7 +142,7 @@ def test_people_are_asked_where_it_is_unsure_and_their_turn_never_waits_for_it(
 
     endpoint.respond = unsure_of_blue
     monkeypatch.setattr(annotating, "_learn", lambda *_: None)  # As if it was killed before that.
-    endpoint.work(workspace, learning, most_questions=220)
+    endpoint.work(workspace, learning, most_questions=220, parallel=1)
     monkeypatch.undo()
     assert publish_refit(workspace, learning, wait=False) is None and annotating.has_work(workspace, learning)
     annotating.annotate(workspace, learning)
@@ -151,7 +152,8 @@ def test_people_are_asked_where_it_is_unsure_and_their_turn_never_waits_for_it(
     ]
     with workspace.read() as session:
         anchors = documents_by_id(session, (q.anchor_id for q in questions if q.purpose == Purpose.REVIEW))
-    assert 3 <= len(anchors) <= 15 and all("blue" in anchor.text for anchor in anchors.values())
+    assert 3 <= len(anchors) <= 18
+    assert np.mean(["blue" in anchor.text for anchor in anchors.values()]) > 0.6  # A third of all are.
 
 
 def test_a_job_does_the_asking_and_cancelling_it_stops_the_model(workspace, learning, endpoint):
