@@ -27,13 +27,15 @@ class Commands(click.Group):
         try:
             return super().invoke(context)
         except AspectwiseError as error:
-            raise click.ClickException(str(error)) from error
-        except MemoryError as error:
-            raise click.ClickException(NO_MEMORY) from error
+            message = str(error)
+        except MemoryError:
+            message = NO_MEMORY
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}") from error
+            message = f"{error.filename or 'A file'}: {error.strerror or error}"
+        # Only now has the error let go of the command's data, which may have left no memory to print with.
+        raise click.ClickException(message)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
