@@ -25,6 +25,7 @@ from annotator.study.records.studies import find_study
 from annotator.study.records.versions import make_release
 from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
+from annotator.study.records.documents import chunks
 from benchmarks.corpora import load_split
 from benchmarks.suite import prepared_home
 from trainer.exploration.overlap import shared_neighbours
@@ -71,16 +72,24 @@ def without_bfloat16() -> AbstractContextManager:
     return patch.object(Trunk, "has_bfloat16", False)
 
 
-def in_int8(folder: Path) -> Callable[[Sequence[str]], np.ndarray]:
+def in_int8(folder: Path, batch_size: int = 1) -> Callable[[Sequence[str]], np.ndarray]:
     """A plain export in ONNX Runtime, on as many threads as torch has."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(folder / "onnx/model_int8.onnx", options)
-    return partial(_run, session, Tokenizer.from_file(str(folder / "onnx/tokenizer.json")))
+    return partial(_run, session, Tokenizer.from_file(str(folder / "onnx/tokenizer.json")), batch_size)
 
 
-def _run(session: onnxruntime.InferenceSession, tokenizer: Tokenizer, texts: Sequence[str]) -> np.ndarray:
-    """One text at a time, which needs no padding and makes a text's vector its own."""
-    ids = (np.array([tokenizer.encode(text).ids]) for text in texts)
-    inputs = ({"input_ids": own, "attention_mask": np.ones_like(own)} for own in ids)
-    return np.concatenate([session.run(["sentence_embedding"], own)[0] for own in inputs])
+def _run(
+    session: onnxruntime.InferenceSession, tokenizer: Tokenizer, batch_size: int, texts: Sequence[str]
+) -> np.ndarray:
+    """Sorted by length, as sentence-transformers does it."""
+    order, parts = np.argsort([len(tokenizer.encode(text)) for text in texts]), []
+    for rows in chunks(order.tolist(), batch_size):
+        batch = tokenizer.encode_batch([texts[row] for row in rows])
+        inputs = {
+            "input_ids": [one.ids for one in batch],
+            "attention_mask": [one.attention_mask for one in batch],
+        }
+        parts += session.run(["sentence_embedding"], inputs)
+    return np.concatenate(parts)[order.argsort()]

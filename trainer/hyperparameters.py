@@ -126,7 +126,7 @@ MOST_BLEND_ANSWERS: Final = 150
 answers then never outweighs the prior, however many there are."""
 SMALLEST_WEIGHT: Final = 0.004
 """A part with less of the blend changes no ranking, and is not computed."""
-WORTH_A_BACKBONE: Final = 0.02
+WORTH_A_BACKBONE: Final = 0.03
 """Parts with less than this between them do not repay the time that the second backbone takes to read."""
 
 # Questions

@@ -76,7 +76,8 @@ def time_encoding(data: Path) -> dict[str, Timings]:
                     lambda texts=texts: post(json=request | {"input": texts}).raise_for_status()
                 )
                 found: Timings = {work: (own, first, first + second) for work, own in ours.items()}
-                found["plain export of e5-small in int8"] = seconds(partial(in_int8(plain), texts)), first
+                in_onnx = min(seconds(partial(in_int8(plain, size), texts)) for size in (2, 16))
+                found["plain export of e5-small in int8"] = in_onnx, first
                 found["after a deep retrain: the whole `encode` command"] = _commands(Path(scratch), texts)
                 results[sample] = found
     return results

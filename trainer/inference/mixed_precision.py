@@ -10,7 +10,8 @@ from .head import Head
 from .trunk import Trunk
 
 ENCODED_TOGETHER = {"cpu": 512, "cuda": 4096}
-PROBES, NUDGE, MOST_TURN = 6, 0.01, 0.0007
+PROBES, NUDGE, MOST_TURN = 6, 0.003, 0.0007
+"""The nudge is about six times what rounding usually does to a learned feature."""
 
 
 def encode_texts(trunk: Trunk, heads: Sequence[Head], texts: Sequence[str]) -> list[Tensor]:
