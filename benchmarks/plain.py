@@ -21,11 +21,11 @@ from annotator.study.evaluation.simulation import STUDY, Plan, Run
 from annotator.study.evaluation.splits import LabelledSplit
 from annotator.study.exchange.exporting import export_plain
 from annotator.study.models.vectors import encode
+from annotator.study.records.documents import chunks
 from annotator.study.records.studies import find_study
 from annotator.study.records.versions import make_release
 from annotator.study.training.retraining import retrain
 from annotator.workspace import Workspace
-from annotator.study.records.documents import chunks
 from benchmarks.corpora import load_split
 from benchmarks.suite import prepared_home
 from trainer.exploration.overlap import shared_neighbours

@@ -10,6 +10,8 @@ MAX_DOCUMENTS = 2_000_000
 MAX_COLUMNS = 2_000
 LEAST_MEMORY_FACTOR = 2
 """Reading takes at least this many times the size of a file's text. Most files take twice that."""
+ROWS_PER_MEMORY_CHECK, SPARE_BYTES = 256, 64 * 10**6
+"""Short cells take far more than that, so reading stops while that many of the widest rows still fit."""
 TOO_LARGE_FOR_MEMORY = "it is too large to be read in the memory that is free here. Split it."
 
 
@@ -31,6 +33,10 @@ def check_fits_memory(size: int, most: int | None = None) -> None:
     """Before reading, because a process that runs out of memory may be killed without a word."""
     if size > (most_text_bytes() if most is None else most):
         raise LimitError(TOO_LARGE_FOR_MEMORY)
+
+
+def check_memory_is_left() -> None:
+    check_fits_memory(SPARE_BYTES, free_bytes())
 
 
 def check_record_count(count: int) -> None:

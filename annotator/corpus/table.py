@@ -39,6 +39,8 @@ class Table:
         for record in records:
             rows.append(record)
             limits.check_record_count(len(rows))
+            if len(rows) % limits.ROWS_PER_MEMORY_CHECK == 0:
+                limits.check_memory_is_left()
             if not record.cells.keys() <= blank.keys():
                 blank.update(dict.fromkeys(record.cells, ""))
                 limits.check_column_count(len(blank))
