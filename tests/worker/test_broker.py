@@ -23,6 +23,7 @@ def test_a_damaged_message_is_passed_over_and_none_expires(workspace):
     next((workspace.settings.home / "broker/messages").iterdir()).write_text('{"body": "')
     app.send_task("job", [2], queue="heavy")
     with app.connection() as connection:
-        assert connection.default_channel.basic_get("heavy", no_ack=True) is None
-        assert connection.default_channel.basic_get("heavy", no_ack=True).payload[0] == [2]
+        # Kombu gives messages of the same millisecond in any order.
+        taken = [connection.default_channel.basic_get("heavy", no_ack=True) for _ in range(3)]
+    assert [message.payload[0] for message in taken if message] == [[2]]
     assert "options" not in app.conf.beat_schedule["turn"]
