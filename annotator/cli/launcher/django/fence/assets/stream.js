@@ -10,6 +10,7 @@
   let isCutOff = false;
   const isBusy = () => !editor() || editor().isLoading || editor().isSubmitting;
   const data = () => editor().task?.dataObj ?? {};
+  const shownAnswer = () => editor().annotationStore.selected; // A new one each time that a task is shown.
   const isWaiting = () => editor().noTask || data().screen === "notice";
 
   function say(text) {
@@ -20,7 +21,7 @@
 
   // A changed answer is saved in place. Whoever went back for it then wants to go on.
   async function submit() {
-    const annotation = editor().annotationStore.selected;
+    const annotation = shownAnswer();
     say("");
     if (isBusy()) return;
     annotation.submissionInProgress();
@@ -29,7 +30,7 @@
     await stream().loadTask();
   }
 
-  const choices = () => JSON.stringify(editor().annotationStore.selected?.results.map((r) => r.value.choices));
+  const choices = () => JSON.stringify(shownAnswer()?.results.map((r) => r.value.choices));
   const openRows = () => document.querySelectorAll(".aw-row:has(input):not(:has(.ant-radio-checked))").length;
 
   const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
@@ -37,11 +38,11 @@
   // The last row's choice submits, unless there is feedback to read, or other rows that may need a change too.
   async function afterInput() {
     if (!editor()?.task || isWaiting()) return;
-    const [task, before] = [editor().task.id, choices()];
+    const [answer, before] = [shownAnswer(), choices()];
     const isRevision = !openRows() && document.querySelectorAll(".aw-row:has(input)").length > 1;
     do await pause(30);
     while (isBusy());
-    if (editor().task?.id !== task || isWaiting() || choices() === before || openRows() || data().feedback_html) return;
+    if (shownAnswer() !== answer || isWaiting() || choices() === before || openRows() || data().feedback_html) return;
     if (isRevision) say("Press Enter or Update to save your changes.");
     else submit();
   }
