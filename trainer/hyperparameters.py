@@ -24,7 +24,7 @@ VIEW_BLOCKS: Final[dict[str, dict[str, float]]] = {
     "gated": {"gated": 1.0, "whole": 0.25, "lexical": 0.25},
     "whole": {"whole": 1.0, "lexical": 0.8},
     "learned": {"learned": 1.0, "gated": 0.25, "whole": 0.25, "lexical": 0.2},
-    "attended": {"attended": 1.0},
+    "attended": {"attended": 1.0, "lexical": 0.6},
     "full": {"whole": 1.0, "second": 1.0, "lexical": 0.6},
     "local": {"whole": 1.0, "second": 1.0, "lexical": 0.3},
 }
@@ -194,7 +194,9 @@ GATE_DEVIATION: Final = 0.07
 GATE_STEPS: Final = 8
 """A token gate reads this many whitened axes of a token's state, with this prior deviation on each. Together
 they let a word count about twice or half as much as usual. Further steps change nothing."""
-GATE_TOKENS, GATE_CHARACTERS = (600_000, 3000)
+CUE_DEVIATION: Final = 0.15
+"""Likewise for each cue, such as a token's rarity or place. There are few, and each can matter more."""
+GATE_TOKENS, GATE_CHARACTERS = (1_000_000, 3000)
 """How much text the gates learn from, in all and of one document, so that its states fit in a gigabyte."""
 TARGET_WIDTH: Final = 32
 """Of the branch's output. A coarse aspect needs no more."""

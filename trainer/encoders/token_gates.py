@@ -4,7 +4,9 @@ A gate has about a hundred weights, which a few hundred answers can set. The bac
 gated vector keeps all its dimensions.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,21 +14,24 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainer import hyperparameters as hp
+from trainer.encoders.pretrained import FEWEST_DOCUMENTS
 from trainer.encoders.training_data import AspectTrainingData
 from trainer.evaluation.agreement import side_cosines
 from trainer.heads.blending import side_log_likelihood
 from trainer.heads.linear_algebra import principal_axes
 from trainer.heads.problem import minimise
 from trainer.heads.validation import anchor_folds
-from trainer.inference.passages import length_sorted_batches
-from trainer.inference.token_gates import TokenGates
-from trainer.inference.transformer import TransformerTrunk
+from trainer.inference.passages import Passage, length_sorted_batches
+from trainer.inference.token_gates import TokenGates, token_cues
+from trainer.inference.transformer import TransformerTrunk, term_frequencies
 from trainer.reporting import Report, part
 from trainer.triplets import Triplets
 
 BATCH_TOKENS = 1024
-FIRST_SENTENCE_SCALE = 3.0
-"""A title can matter several times as much as any one direction of the states."""
+SAMPLED_PASSAGES = 400
+"""Their states give the principal axes."""
+LEAST_CUE_DEVIATION = 1 / 3
+"""A cue that hardly varies, as the place in texts of one sentence, is not blown up."""
 
 
 @dataclass(frozen=True)
@@ -34,17 +39,30 @@ class Tokens:
     """T tokens of U documents, document after document."""
 
     states: Tensor
-    """(T, axes) centred, on their principal axes."""
-    inputs: Tensor
-    """(T, GATE_AXES + 1) the leading axes, whitened, and then whether the token is in the first sentence."""
+    """(T, axes) less their `mean`, on the principal `axes`."""
+    mean: Tensor
+    axes: Tensor
+    cues: Tensor
+    """(T, cues)"""
+    rarity: Tensor
     starts: Tensor
     """(U,)"""
-    to_weights: Tensor
-    """Takes a gate on the `inputs` to the weights of `TokenGates`."""
+
+    @cached_property
+    def prior(self) -> Tensor:
+        """Takes standard normal draws to a gate: its weights on the `states`, and then on the `cues`."""
+        deviations = self.states[:, : hp.GATE_AXES].std(0, correction=0)
+        scales = hp.GATE_DEVIATION / deviations.clamp_min(deviations[0] / 100 + 1e-6)
+        on_states = torch.eye(self.states.shape[1], len(scales)) * scales
+        varying = self.cues[:, 1:]
+        scales = hp.CUE_DEVIATION / varying.std(0, correction=0).clamp_min(LEAST_CUE_DEVIATION)
+        return torch.block_diag(on_states, torch.cat([-varying.mean(0)[None] * scales, scales.diag()]))
 
     def vectors(self, gate: Tensor) -> Tensor:
         """(U, axes) centred unit vectors."""
-        weights, every = (self.inputs @ gate).clamp(-15, 15).exp(), torch.arange(len(self.states))
+        on_states, on_cues = gate.tensor_split([self.states.shape[1]])
+        weights = (self.states @ on_states + self.cues @ on_cues).clamp(-15, 15).exp()
+        every = torch.arange(len(weights))
         sums = functional.embedding_bag(
             every, self.states, self.starts, mode="sum", per_sample_weights=weights
         )
@@ -53,6 +71,13 @@ class Tokens:
         )
         means = sums / totals[:, None].clamp_min(1e-12)
         return functional.normalize(means - means.mean(0))
+
+    def as_module(self, gates: dict[str, Tensor]) -> TokenGates:
+        """The same gates, for states as the backbone gives them."""
+        on_axes, on_cues = torch.stack(list(gates.values()), 1).tensor_split([self.states.shape[1]])
+        on_states = self.axes @ on_axes
+        on_cues[0] -= self.mean @ on_states
+        return TokenGates(list(gates), on_states, on_cues.clone(), self.rarity)
 
 
 def train_token_gates(
@@ -73,8 +98,8 @@ def train_token_gates(
         triplets = replace(aspect.triplets, documents=places[aspect.triplets.documents])
         triplets = triplets[triplets.documents.min(1, initial=0) >= 0]
         if _helps(tokens, triplets):
-            gates[aspect.key] = tokens.to_weights @ _fit(tokens, triplets)
-    return TokenGates(list(gates), torch.stack(list(gates.values()), 1)) if gates else None
+            gates[aspect.key] = _fit(tokens, triplets)
+    return tokens.as_module(gates) if gates else None
 
 
 def _helps(tokens: Tokens, triplets: Triplets) -> bool:
@@ -82,7 +107,7 @@ def _helps(tokens: Tokens, triplets: Triplets) -> bool:
     folds, rows = anchor_folds(triplets), torch.tensor(triplets.documents)
     if not folds.any():
         return False
-    equal = side_cosines(tokens.vectors(torch.zeros(tokens.inputs.shape[1])), rows)
+    equal = side_cosines(tokens.vectors(torch.zeros(len(tokens.prior))), rows)
     gated = torch.zeros_like(equal)
     for fold in np.unique(folds).tolist():
         vectors, held_out = tokens.vectors(_fit(tokens, triplets[folds != fold])), torch.tensor(folds == fold)
@@ -97,10 +122,10 @@ def _helps(tokens: Tokens, triplets: Triplets) -> bool:
 
 def _fit(tokens: Tokens, triplets: Triplets) -> Tensor:
     def loss(steps: Tensor) -> Tensor:
-        cosines = side_cosines(tokens.vectors(hp.GATE_DEVIATION * steps), torch.tensor(triplets.documents))
+        cosines = side_cosines(tokens.vectors(tokens.prior @ steps), torch.tensor(triplets.documents))
         return steps.square().sum() / 2 - _log_likelihood(cosines, triplets)
 
-    return hp.GATE_DEVIATION * minimise(loss, [torch.zeros(tokens.inputs.shape[1])], hp.GATE_STEPS)[0]
+    return tokens.prior @ minimise(loss, [torch.zeros(tokens.prior.shape[1])], hp.GATE_STEPS)[0]
 
 
 def _log_likelihood(cosines: Tensor, triplets: Triplets) -> Tensor:
@@ -113,45 +138,33 @@ def _log_likelihood(cosines: Tensor, triplets: Triplets) -> Tensor:
 def _read(trunk: TransformerTrunk, texts: list[str], report: Report) -> Tokens:
     """As many of the texts as the budget allows."""
     backbone = trunk.gated_backbone
-    reading, passages, budget = backbone.read(texts), [], hp.GATE_TOKENS
-    first_sentences = np.cumsum([0, *reading.counts])
-    for passage in reading.passages:
-        if budget <= 0 and passage.first_sentence == first_sentences[passage.document]:
-            break
-        passages.append(passage)
-        budget -= len(passage.tokens)
-    found: dict[int, Tensor] = {}
-    for batch in length_sorted_batches(list(map(backbone.width, passages)), BATCH_TOKENS):
-        report(len(found) / len(passages), "Reading the judged documents")
-        with trunk.accelerated():
-            states = backbone([passages[index] for index in batch])
-        found |= zip(
-            batch,
-            map(Tensor.__getitem__, states.tokens.half().cpu(), states.sentences.cpu() >= 0),
-            strict=True,
-        )
-    documents = np.repeat([p.document for p in passages], [len(p.tokens) for p in passages])
-    sentences = np.concatenate(
-        [
-            p.first_sentence + np.repeat(np.arange(len(p.sentence_lengths)), p.sentence_lengths)
-            for p in passages
-        ]
-    )
-    starts = torch.from_numpy(documents.searchsorted(np.arange(passages[-1].document + 1)))
-    every = torch.cat([found.pop(index) for index in range(len(passages))])
-    return _reduced(every, torch.from_numpy(sentences == first_sentences[documents]), starts)
-
-
-def _reduced(every: Tensor, is_first: Tensor, starts: Tensor) -> Tokens:
-    sample = every[:: 1 + len(every) // (10 * hp.SAMPLE)].float()
+    reading = backbone.read(texts)
+    if len(reading.tokens) > hp.GATE_TOKENS:
+        reading = backbone.read(texts[: reading.documents[hp.GATE_TOKENS]])
+    passages = reading.passages
+    some = passages[:: 1 + len(passages) // SAMPLED_PASSAGES]
+    sample = torch.cat([states for _, states in _states(trunk, some)])
     mean = sample.mean(0)
     axes, _ = principal_axes(sample - mean, min(len(mean), 2 * hp.GATE_AXES))
-    states = torch.cat([(some.float() - mean) @ axes for some in every.split(hp.SAMPLE)])
-    deviations = states[:, : hp.GATE_AXES].std(0, correction=0)
-    scales = 1 / deviations.clamp_min(deviations[0] / 100 + 1e-6)
-    inputs = torch.cat([states[:, : hp.GATE_AXES] * scales, FIRST_SENTENCE_SCALE * is_first[:, None]], 1)
-    whitening = axes[:, : hp.GATE_AXES] * scales
-    to_weights = torch.block_diag(
-        torch.cat([whitening, -mean[None] @ whitening]), torch.tensor(FIRST_SENTENCE_SCALE)
-    )
-    return Tokens(states, inputs, starts, to_weights)
+    every = torch.empty(len(reading.tokens), axes.shape[1])
+    by_passage = every.split(reading.lengths)
+    for number, (index, states) in enumerate(_states(trunk, passages)):
+        if number % SAMPLED_PASSAGES == 0:
+            report(number / len(passages), "Reading the judged documents")
+        by_passage[index][:] = (states - mean) @ axes
+    holders = (term_frequencies(reading, backbone.tokenizer.get_vocab_size()) > 0).sum(0)
+    rarity = torch.from_numpy(np.log(len(texts) / holders.clip(FEWEST_DOCUMENTS))).float()
+    starts = torch.from_numpy(reading.documents.searchsorted(np.arange(len(reading.counts))))
+    return Tokens(every, mean, axes, token_cues(reading, rarity), rarity, starts)
+
+
+def _states(trunk: TransformerTrunk, passages: list[Passage]) -> Iterator[tuple[int, Tensor]]:
+    """Each passage's index, and the states of its own tokens."""
+    backbone = trunk.gated_backbone
+    for batch in length_sorted_batches(list(map(backbone.width, passages)), BATCH_TOKENS):
+        with trunk.accelerated():
+            states = backbone([passages[index] for index in batch])
+        for index, tokens, is_text in zip(
+            batch, states.tokens.cpu(), states.sentences.cpu() >= 0, strict=True
+        ):
+            yield index, tokens[is_text]

@@ -4,8 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice, pairwise
+from functools import cached_property
+from itertools import chain, groupby, islice, pairwise
 
+import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 PASSAGE_TOKENS = 124
@@ -29,6 +32,21 @@ class Reading:
     passages: list[Passage]
     spans: list[tuple[int, int]]
     counts: list[int]
+
+    @property
+    def lengths(self) -> list[int]:
+        """Of the passages, in tokens."""
+        return [len(passage.tokens) for passage in self.passages]
+
+    @cached_property
+    def tokens(self) -> NDArray[np.int32]:
+        """(T,) every token's id, passage after passage."""
+        return np.fromiter(chain.from_iterable(passage.tokens for passage in self.passages), np.int32)
+
+    @cached_property
+    def documents(self) -> NDArray[np.int32]:
+        """(T,) the text that each token is in."""
+        return np.array([passage.document for passage in self.passages], np.int32).repeat(self.lengths)
 
 
 def read_passages(tokenizer: Tokenizer, texts: Sequence[str], limit: int = PASSAGE_TOKENS) -> Reading:

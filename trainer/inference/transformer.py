@@ -77,7 +77,7 @@ class TransformerTrunk(Trunk):
         branch = self.branch if backbone is self.backbone else None
         gates = self.token_gates if backbone is self.gated_backbone else None
         lengths, counts = list(map(backbone.width, reading.passages)), torch.tensor(reading.counts)
-        sums, first_sentences = torch.empty(0), (counts.cumsum(0) - counts).to(self.device)
+        sums, cue_logits = torch.empty(0), gates.cue_logits(reading) if gates else ()
         tuned, gated, owners = [], [], []
         # A GPU spends its time on starting batches, and a processor on padding.
         batches = length_sorted_batches if self.device.type == "cuda" else equal_length_batches
@@ -90,7 +90,7 @@ class TransformerTrunk(Trunk):
             sums.index_add_(0, states.sentences.flatten() + 1, states.tokens.flatten(0, 1))
             owners.append(states.documents)
             tuned += [branch(states)] if branch else []
-            gated += [gates(states, first_sentences)] if gates else []
+            gated += [gates(states, [cue_logits[index] for index in batch])] if gates else []
 
         sums = sums[1:].cpu()
         whole = sums.new_zeros(len(counts), sums.shape[1]).index_add(0, torch.repeat_interleave(counts), sums)
@@ -126,18 +126,15 @@ class TransformerTrunk(Trunk):
             trunk.branch = Branch(trunk.backbone, config["depth"], config["aspects"], width, outputs)
             trunk.branch.load_state_dict(weights)
         if "gated_aspects" in config:
-            gates = load_file(folder / "token_gates.safetensors")["weights"].clone()
-            trunk.token_gates = TokenGates(config["gated_aspects"], gates)
+            gates = load_file(folder / "token_gates.safetensors")
+            copies = {name: tensor.clone() for name, tensor in gates.items()}
+            trunk.token_gates = TokenGates(config["gated_aspects"], **copies)
         return trunk
 
 
 def term_frequencies(reading: Reading, vocabulary: int) -> sparse.csr_array:
     """(N, vocabulary) sublinear counts of each token."""
-    tokens = np.concatenate([np.array(passage.tokens, np.int32) for passage in reading.passages])
-    documents = np.repeat([p.document for p in reading.passages], [len(p.tokens) for p in reading.passages])
-    counts = sparse.csr_array(
-        (np.ones(len(tokens), np.float32), (documents.astype(np.int32), tokens)),
-        (len(reading.counts), vocabulary),
-    )
+    ones, places = np.ones(len(reading.tokens), np.float32), (reading.documents, reading.tokens)
+    counts = sparse.csr_array((ones, places), (len(reading.counts), vocabulary))
     counts.data = 1 + np.log(counts.data)
     return counts
