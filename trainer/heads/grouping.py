@@ -1,12 +1,13 @@
 """Joining prototypes into an aspect's groups, by their likeness and by the answers about their documents."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from trainer import hyperparameters as hp
 from trainer.heads.likelihood import AnnotatorNoise, answers_from_sides
-from trainer.heads.linear_algebra import principal_axes, rounded
+from trainer.heads.linear_algebra import leading_eigenvectors, rounded
 from trainer.heads.pool import Pool
 from trainer.heads.problem import Problem, minimise
 from trainer.heads.prototypes import Prototypes
@@ -14,7 +15,7 @@ from trainer.triplets import Triplets
 
 
 def draw_groupings(pool: Pool, triplets: Triplets, seed: int, count: int = hp.GROUPINGS) -> Tensor:
-    """(K, groups of all the groupings), whose rows' dot products are the chance of sharing a group."""
+    """(K, K) the share of that many groupings in which two prototypes are together."""
     prototypes, problem = pool.prototypes, Problem(triplets, {})
     nearest = (pool.views["local"][problem.documents] @ prototypes.centres.T).argmax(1)[problem.slots]
     pairs = nearest[:, :1].expand(-1, 2), nearest[:, 1:]
@@ -22,15 +23,20 @@ def draw_groupings(pool: Pool, triplets: Triplets, seed: int, count: int = hp.GR
     slope, intercept = _calibrate(likeness[pairs], problem)
     chances = (slope * likeness + intercept).sigmoid().clamp(1e-4, 1 - 1e-4)
     evidence, generator = _link_evidence(chances, pairs, problem), torch.Generator().manual_seed(seed)
-    drawn = (_agglomerate(chances, evidence, prototypes.sizes, generator) for _ in range(count))
-    return torch.cat([functional.one_hot(groups).float() for groups in drawn], 1) / count**0.5
+    together = np.zeros(chances.shape, np.float32)
+    for _ in range(count):
+        noise = torch.randn(chances.shape, generator=generator).numpy()
+        noise = hp.GROUPING_NOISE * ((noise + noise.T) / 2**0.5 + torch.randn(1, generator=generator).item())
+        groups = _agglomerate(chances.numpy(), evidence.numpy(), noise, prototypes.sizes.numpy())
+        together += groups == groups[:, None]
+    return torch.from_numpy(together / count)
 
 
-def group_table(groupings: Tensor, sizes: Tensor) -> Tensor:
-    """(K, GROUP_AXES) with nearly the same dot products, most nearly for the larger groups."""
-    weighted = groupings * sizes[:, None].sqrt()
-    axes = functional.normalize(weighted.T @ principal_axes(weighted.T, hp.GROUP_AXES)[0], dim=0, eps=1e-2)
-    return rounded(groupings @ axes)
+def group_table(together: Tensor, sizes: Tensor, width: int = hp.GROUP_AXES) -> Tensor:
+    """(K, width) whose rows' dot products are nearly `together`, most nearly for the larger groups."""
+    scales = sizes[:, None].sqrt()
+    vectors, values = leading_eigenvectors(scales * together * scales.T, width)
+    return rounded(vectors * values.sqrt() / scales)
 
 
 def _likeness(prototypes: Prototypes) -> Tensor:
@@ -100,22 +106,34 @@ def _evidence(chances: Tensor, problem: Problem) -> Tensor:
     return ratios.clamp(-hp.MOST_LINK_EVIDENCE, hp.MOST_LINK_EVIDENCE)
 
 
-def _agglomerate(chances: Tensor, evidence: Tensor, sizes: Tensor, generator: torch.Generator) -> Tensor:
+def _agglomerate(chances: NDArray, evidence: NDArray, noise: NDArray, sizes: NDArray) -> NDArray:
     """(K,) each prototype's group. In rounds, groups that are each other's likeliest match are joined.
 
-    The log odds of joining are those of the pairs' mean chance, plus all the evidence between the two.
+    The log odds of joining are those of the pairs' mean chance, plus all the evidence between the two, plus
+    their mean noise. A group lives on in the row and the column of its first prototype.
     """
-    noise = torch.randn(chances.shape, generator=generator)
-    noise = hp.GROUPING_NOISE * ((noise + noise.T) / 2**0.5 + torch.randn(1, generator=generator))
-    expected = chances * sizes * sizes[:, None]
-    sums, groups = torch.stack([expected, evidence, noise * expected]), torch.arange(len(sizes))
+    own, sizes = np.arange(len(sizes)), sizes.astype(np.float32)
+    groups, expected = own, chances * sizes * sizes[:, None]
+    sums = np.stack([expected, evidence, noise * expected])
+    odds = _logit(chances) + evidence + noise
     while True:
-        odds = (sums[0] / sizes / sizes[:, None]).logit() + sums[1] + sums[2] / sums[0]
-        best, match = odds.fill_diagonal_(-1).max(1)
-        own = torch.arange(len(sizes))
-        if not (joining := (match[match] == own) & (best > 0)).any():
+        np.fill_diagonal(odds, -1)
+        match = odds.argmax(1)
+        kept = np.flatnonzero((match[match] == own) & (own < match) & (odds[own, match] > 0))
+        if not len(kept):
             return groups
-        kept, merged = torch.where(joining, own.minimum(match), own).unique(return_inverse=True)
-        for _ in range(2):
-            sums = sums.new_zeros(3, len(kept), sums.shape[2]).index_add_(1, merged, sums).mT.contiguous()
-        sizes, groups = torch.zeros(len(kept)).index_add(0, merged, sizes), merged[groups]
+        gone, renamed = match[kept], own.copy()
+        renamed[gone] = kept
+        groups = renamed[groups]
+        sizes[kept] += sizes[gone]
+        rows = sums[:, kept] + sums[:, gone]
+        rows[:, :, kept] += rows[:, :, gone]
+        sums[:, kept], sums[:, :, kept] = rows, rows.swapaxes(1, 2)
+        mean_chances = np.where(groups == own, rows[0] / sizes / sizes[kept, None], 0.5)
+        joined = np.where(groups == own, _logit(mean_chances) + rows[1] + rows[2] / rows[0], -1)
+        odds[kept], odds[:, kept] = joined, joined.T
+        odds[gone], odds[:, gone] = -1, -1
+
+
+def _logit(chances: NDArray) -> NDArray:
+    return np.log(chances / (1 - chances))

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def principal_axes(vectors: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -9,10 +10,15 @@ def principal_axes(vectors: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
     Axes beyond the rows' width are zero.
     """
-    variances, directions = torch.linalg.eigh(vectors.T @ vectors + 1e-6 * torch.eye(vectors.shape[1]))
-    padding = (0, count - len(variances))
-    relative = (variances / variances[-1]).clamp_min(0).flip(0)
-    return torch.nn.functional.pad(directions.flip(1), padding), torch.nn.functional.pad(relative, padding)
+    axes, variances = leading_eigenvectors(vectors.T @ vectors + 1e-6 * torch.eye(vectors.shape[1]), count)
+    return axes, variances / variances[0]
+
+
+def leading_eigenvectors(matrix: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """(width, count) of a positive semidefinite matrix, and their (count,) eigenvalues, padded with zeros."""
+    values, vectors = torch.linalg.eigh(matrix)
+    padding = (0, count - len(values))
+    return functional.pad(vectors.flip(1), padding), functional.pad(values.clamp_min(0).flip(0), padding)
 
 
 def nearest(vectors: Tensor, count: int) -> Tensor:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from trainer import hyperparameters as hp
 from trainer.evaluation.agreement import side_cosines
 from trainer.heads.components import fresh_start, part_of, train_component, with_shares
-from trainer.heads.grouping import draw_groupings
+from trainer.heads.grouping import draw_groupings, group_table
 from trainer.heads.pool import Pool
 from trainer.heads.problem import Problem
 from trainer.inference.components import Component, embed_components
@@ -58,8 +58,9 @@ def held_out_cosines(
         problem = Problem.for_components(rest, noise)
         fitted = [_fit_afresh(c, pool, problem, generator) for c in with_shares(components, parts) if c.share]
         vectors = {part: embed_components([c for c in fitted if part_of(c) == part], views) for part in parts}
-        groupings = draw_groupings(pool, rest, seed, hp.GROUPINGS // 2)
-        vectors["groups"] = functional.normalize(weights @ groupings)
+        together = draw_groupings(pool, rest, seed, hp.GROUPINGS // 2)
+        table = group_table(together, pool.prototypes.sizes, len(together))
+        vectors["groups"] = functional.normalize(weights @ table)
         for part, found in vectors.items():
             cosines[part][held_out] = side_cosines(found, slots[held_out])
     is_seen = torch.from_numpy(triplets.by_model | (np.arange(len(triplets)) < trunk_judgments))

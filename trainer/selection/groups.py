@@ -38,8 +38,8 @@ def group_ranking(
     for row, cluster in zip(by_typicality.tolist(), clusters[by_typicality].tolist(), strict=True):
         exemplars[cluster].append(row)
     # Drawn afresh: asking about the head's own groupings would settle only their noise, and gains less.
-    groupings = draw_groupings(learner.pool, learner.triplets, int(rng.integers(1 << 30)))
-    judged, together = clusters[torch.tensor(learner.triplets.documents)], groupings @ groupings.T
+    together = draw_groupings(learner.pool, learner.triplets, int(rng.integers(1 << 30)))
+    judged = clusters[torch.tensor(learner.triplets.documents)]
     asked = torch.zeros_like(together).index_put(
         (judged[:, :1], judged[:, 1:]), torch.ones(1), accumulate=True
     )

@@ -107,8 +107,7 @@ def test_thousands_of_a_models_answers_about_two_clusters_yield_to_one_of_a_pers
     clusters, order = (local @ centres.T).argmax(1), (local @ local[0]).argsort(descending=True).tolist()
 
     def with_the_first(triplets):
-        groupings = draw_groupings(pool, triplets, seed=0)[clusters]
-        return groupings @ groupings[0]
+        return draw_groupings(pool, triplets, seed=0)[clusters, clusters[0]]
 
     others = Triplets.of([order[-3:]], [Answer.NEITHER])
     unasked = with_the_first(others)
