@@ -48,4 +48,5 @@ TABLES = [
     speed.reading,
     speed.commands,
     speed.pages,
+    speed.notebook,
 ]

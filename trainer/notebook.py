@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load, save
+from safetensors.torch import load_file, save_file
 
 from trainer.devices import best_device
 from trainer.encoders import DEFAULT_BACKBONE, DEFAULT_ENCODER, encoder
@@ -160,8 +160,8 @@ class Study:
             zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
         ):
             archive.writestr("study.json", json.dumps(about))
-            archive.writestr("features.safetensors", save(self._features.as_tensors()))
             save_trunk(self._trunk, (folder := draft.with_name(f"{draft.name}.parts")) / "trunk")
+            save_file(self._features.as_tensors(), folder / "features.safetensors")
             for number, learner in enumerate(self._learners.values()):
                 learner.head.save(folder / f"head-{number}.safetensors")
             for file in sorted(folder.rglob("*")):
@@ -181,7 +181,7 @@ class Study:
                 heads = [
                     Head.load(Path(scratch, f"head-{number}.safetensors")) for number in range(len(judged))
                 ]
-                features = Features.from_tensors(load(archive.read("features.safetensors")))
+                features = Features.from_tensors(load_file(Path(scratch, "features.safetensors")))
         except (zipfile.BadZipFile, KeyError) as error:
             raise InputError(f"{path} is not a file that Study.save wrote.") from error
         study = cls(texts, descriptions, backbone, seed, trunk, features, {}, *since_format_2)
@@ -222,6 +222,6 @@ def _checked(texts: Iterable[str]) -> list[str]:
 
 
 def _read(trunk: Trunk, texts: list[str]) -> Features:
-    return Features.join(
-        [trunk.features(texts[start : start + PART]) for start in range(0, len(texts), PART)]
-    )
+    """In float16, as they are saved."""
+    parts = (trunk.features(texts[start : start + PART]) for start in range(0, len(texts), PART))
+    return Features.join([Features.from_tensors(part.as_tensors()) for part in parts])

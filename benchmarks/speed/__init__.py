@@ -5,6 +5,7 @@ from functools import partial
 from benchmarks.speed.commands import time_commands
 from benchmarks.speed.encoding import time_encoding
 from benchmarks.speed.flood import time_flood
+from benchmarks.speed.notebook import time_notebook
 from benchmarks.speed.pages import time_pages
 from benchmarks.speed.reading import time_reading
 from benchmarks.speed.studies import SIZES
@@ -16,5 +17,6 @@ TIMINGS = {
     "flood": time_flood,
     **{f"commands-{size}": partial(time_commands, size=size) for size in SIZES},
     **{f"pages-{size}": partial(time_pages, size=size) for size in (2000, 200_000)},
+    **{f"notebook-{size}": partial(time_notebook, size=size) for size in (2000, 200_000)},
     **{f"team-{size}": partial(time_team, size=size) for size in (2000, 200_000)},
 }

@@ -23,6 +23,10 @@ def commands() -> Rows:
     return _costs(_by_size("commands"))
 
 
+def notebook() -> Rows:
+    return _costs(_by_size("notebook"))
+
+
 def _costs(found: dict[int, dict]) -> Rows:
     yield ["seconds of processor time, and MB", *(f"{size:,}" for size in found)]
     for name in next(iter(found.values()), {}):
