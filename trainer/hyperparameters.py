@@ -96,8 +96,8 @@ CLUSTERED_WEIGHTS: Final[dict[str, float]] = {"smoothed": 1.0, "groups": 0.5}
 DESCRIBED_WEIGHTS: Final[dict[str, float]] = {"gated": 0.6, "listed": 1.0}
 """The graded regime adds the second as far as the corpus is clustered, and the third as far as it is not. A
 description is a weak guide, and costs near neighbours where the corpus has a structure of its own."""
-ATTENDED_WEIGHT: Final = 1.0
-"""A token gate counts as much as the full view, but less in a clustered corpus, where it blurs groups."""
+ATTENDED_WEIGHT: Final = 2.0
+"""A token gate counts twice the full view, but less in a clustered corpus, where it blurs groups."""
 LEAST_ADDED: Final = 0.05
 """Of any addition, so that answers can raise it."""
 GROUPED_WEIGHTS: Final[dict[str, float]] = {
@@ -196,6 +196,8 @@ GATE_STEPS: Final = 8
 they let a word count about twice or half as much as usual. Further steps change nothing."""
 CUE_DEVIATION: Final = 0.15
 """Likewise for each cue, such as a token's rarity or place. There are few, and each can matter more."""
+GATE_FOLDS: Final = 8
+"""With fewer, the luck of the split often hides what a gate gains."""
 GATE_TOKENS, GATE_CHARACTERS = (1_000_000, 3000)
 """How much text the gates learn from, in all and of one document, so that its states fit in a gigabyte."""
 TARGET_WIDTH: Final = 32

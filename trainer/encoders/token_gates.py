@@ -104,7 +104,7 @@ def train_token_gates(
 
 def _helps(tokens: Tokens, triplets: Triplets) -> bool:
     """Whether gates predict held-out answers better than equal weights do, and better than a coin."""
-    folds, rows = anchor_folds(triplets), torch.tensor(triplets.documents)
+    folds, rows = anchor_folds(triplets, hp.GATE_FOLDS), torch.tensor(triplets.documents)
     if not folds.any():
         return False
     equal = side_cosines(tokens.vectors(torch.zeros(len(tokens.prior))), rows)
@@ -115,9 +115,8 @@ def _helps(tokens: Tokens, triplets: Triplets) -> bool:
     # Blended as in a head, and at the same spread, so that a gate gains nothing by merely being less sure.
     gated += equal
     gated *= equal.std() / gated.std().clamp_min(1e-6)
-    return _log_likelihood(gated, triplets).item() > max(
-        _log_likelihood(cosines, triplets).item() for cosines in (equal, 0 * equal)
-    )
+    own, *rivals = (_log_likelihood(cosines, triplets).item() for cosines in (gated, equal, 0 * equal))
+    return own > max(rivals)
 
 
 def _fit(tokens: Tokens, triplets: Triplets) -> Tensor:

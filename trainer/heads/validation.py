@@ -23,9 +23,9 @@ BLENDED_VIEWS = ("full", "gated", "listed", "attended")
 STAND_INS = {"learned components": "components", "attended": "full"}
 
 
-def anchor_folds(triplets: Triplets) -> NDArray[np.int64]:
+def anchor_folds(triplets: Triplets, count: int = hp.FOLDS) -> NDArray[np.int64]:
     """(n,) each judgment's fold. Those on one anchor share a fold."""
-    return np.unique(triplets.documents[:, 0], return_inverse=True)[1] % hp.FOLDS
+    return np.unique(triplets.documents[:, 0], return_inverse=True)[1] % count
 
 
 def held_out_cosines(
