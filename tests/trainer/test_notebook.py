@@ -36,8 +36,8 @@ def test_it_learns_retrains_and_carries_on_after_loading(study, tmp_path):
     assert planted.unseen_auc(lambda texts: study.encode(texts)["colour"], "colour") > 0.97
     study.retrain()  # Layers with random weights copy the head only roughly.
     assert planted.unseen_auc(lambda texts: study.encode(texts)["colour"], "colour") > 0.95
-    for _ in range(2):
-        study.save(tmp_path / "study.zip")
+    study.save(tmp_path / "study.zip")
+    Study.load(tmp_path / "study.zip").save(tmp_path / "study.zip")
     loaded = Study.load(tmp_path / "study.zip")
     np.testing.assert_allclose(loaded.encode(TEXTS)["colour"], study.encode(TEXTS)["colour"], atol=1e-5)
     loaded.learn("colour", loaded.questions("colour", 5), ["tie"] * 5)

@@ -148,8 +148,7 @@ def _read(trunk: TransformerTrunk, texts: list[str], report: Report) -> Tokens:
     every = torch.empty(len(reading.tokens), axes.shape[1])
     by_passage = every.split(reading.lengths)
     for number, (index, states) in enumerate(_states(trunk, passages)):
-        if number % SAMPLED_PASSAGES == 0:
-            report(number / len(passages), "Reading the judged documents")
+        report(number / len(passages), "Reading the judged documents")
         by_passage[index][:] = (states - mean) @ axes
     holders = (term_frequencies(reading, backbone.tokenizer.get_vocab_size()) > 0).sum(0)
     rarity = torch.from_numpy(np.log(len(texts) / holders.clip(FEWEST_DOCUMENTS))).float()
@@ -163,7 +162,5 @@ def _states(trunk: TransformerTrunk, passages: list[Passage]) -> Iterator[tuple[
     for batch in length_sorted_batches(list(map(backbone.width, passages)), BATCH_TOKENS):
         with trunk.accelerated():
             states = backbone([passages[index] for index in batch])
-        for index, tokens, is_text in zip(
-            batch, states.tokens.cpu(), states.sentences.cpu() >= 0, strict=True
-        ):
-            yield index, tokens[is_text]
+        tokens, is_text = states.tokens.cpu(), states.sentences.cpu() >= 0
+        yield from ((index, tokens[row, is_text[row]]) for row, index in enumerate(batch))
