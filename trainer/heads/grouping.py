@@ -129,8 +129,8 @@ def _agglomerate(chances: NDArray, evidence: NDArray, noise: NDArray, sizes: NDA
         rows = sums[:, kept] + sums[:, gone]
         rows[:, :, kept] += rows[:, :, gone]
         sums[:, kept], sums[:, :, kept] = rows, rows.swapaxes(1, 2)
-        mean_chances = np.where(groups == own, rows[0] / sizes / sizes[kept, None], 0.5)
-        joined = np.where(groups == own, _logit(mean_chances) + rows[1] + rows[2] / rows[0], -1)
+        joined = _logit(rows[0] / sizes / sizes[kept, None]) + rows[1] + rows[2] / rows[0]
+        joined[:, groups != own] = -1
         odds[kept], odds[:, kept] = joined, joined.T
         odds[gone], odds[:, gone] = -1, -1
 
